@@ -1,0 +1,1 @@
+"""One module for each architecture, each with a `get_config(size)`."""

@@ -1,0 +1,9 @@
+from .framing import Framing as Framing
+from .framing import frame as frame
+from .raster import rasterize as rasterize
+from .reading import read_drawing as read_drawing
+from .rendering import render as render
+from .rendering import render_views as render_views
+from .strokes import Strokes as Strokes
+from .stylizing import Style as Style
+from .stylizing import stylize as stylize

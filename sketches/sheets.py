@@ -1,0 +1,25 @@
+"""Contact sheets: many small pictures on one page."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageOps
+
+_CAPTION_HEIGHT = 14
+
+
+def contact_sheet(
+    pictures: Sequence[np.ndarray], columns: int, captions: Sequence[str] = (), cell: int = 160
+) -> Image.Image:
+    """Lays uint8 pictures, [h, w] or [h, w, 3], out row by row, each fitted to a square cell."""
+    row_height = cell + (_CAPTION_HEIGHT if captions else 0)
+    sheet = Image.new("RGB", (columns * cell, math.ceil(len(pictures) / columns) * row_height), "white")
+    for index, picture in enumerate(pictures):
+        tile = Image.new("RGB", (cell, row_height), "white")
+        fitted = ImageOps.pad(Image.fromarray(picture).convert("RGB"), (cell, cell), color="white")
+        tile.paste(fitted)
+        if captions:
+            ImageDraw.Draw(tile).text((3, cell), captions[index], fill="dimgray")
+        sheet.paste(tile, (index % columns * cell, index // columns * row_height))
+    return sheet
