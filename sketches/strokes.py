@@ -1,0 +1,60 @@
+"""A vector drawing: polylines, each with a width."""
+
+import dataclasses
+
+import numpy as np
+
+from sketchzoo.sketches.ragged import group_starts
+
+PICTURE_SIZE = 256
+NAIVE_WIDTH = 2.5
+
+
+def as_complex(points: np.ndarray) -> np.ndarray:
+    """[..., 2] -> complex64 [...]: x + iy, which makes turns and lengths single operations."""
+    return np.ascontiguousarray(points, np.float32).view(np.complex64)[..., 0]
+
+
+def as_pairs(points: np.ndarray) -> np.ndarray:
+    """complex [n] -> float32 [n, 2]"""
+    return np.ascontiguousarray(points, np.complex64).view(np.float32).reshape(-1, 2)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """complex [n] -> the same directions at length 1. Zero stays zero."""
+    return vectors * (1 / np.maximum(np.abs(vectors), 1e-12))
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Strokes:
+    """Positions and widths are in the pixels of a 256×256 picture, x to the right and y down."""
+
+    points: np.ndarray  # float32 [n, 2], stroke after stroke
+    lengths: np.ndarray  # int32 [s]: the points in each stroke, at least two
+    widths: np.ndarray  # float32 [s]
+
+    def polylines(self) -> list[np.ndarray]:
+        """Each stroke's points, [length, 2]."""
+        return np.split(self.points, np.cumsum(self.lengths))[:-1]
+
+    def extended(self, amounts: np.ndarray) -> "Strokes":
+        """Moves the heads and tails outward by [2, s] or [s] amounts, or inward by at most a segment."""
+        points = as_complex(self.points).copy()
+        heads = group_starts(self.lengths)
+        ends = np.stack([heads, heads + self.lengths - 1])
+        outward = points[ends] - points[ends + np.array([[1], [-1]])]
+        points[ends] += unit(outward) * np.maximum(amounts, -np.abs(outward))
+        return dataclasses.replace(self, points=as_pairs(points))
+
+    def to_svg(self) -> str:
+        """An SVG document: black polylines on a white page."""
+        lines = [
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{PICTURE_SIZE}" height="{PICTURE_SIZE}"'
+            f' viewBox="0 0 {PICTURE_SIZE} {PICTURE_SIZE}">',
+            '<rect width="100%" height="100%" fill="white"/>',
+            '<g fill="none" stroke="black" stroke-linecap="round" stroke-linejoin="round">',
+        ]
+        for polyline, width in zip(self.polylines(), self.widths, strict=True):
+            points = " ".join(f"{x:.2f},{y:.2f}" for x, y in polyline.tolist())
+            lines.append(f'<polyline stroke-width="{width:.2f}" points="{points}"/>')
+        return "\n".join([*lines, "</g>", "</svg>", ""])
