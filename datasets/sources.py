@@ -4,12 +4,12 @@ import abc
 import dataclasses
 import hashlib
 
-import numpy as np
 import trimesh
 
+from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.files import StoredFile
 from sketchzoo.geometry.orientation import canonical_rotation, normalize
-from sketchzoo.geometry.reading import load_mesh
+from sketchzoo.geometry.reading import load_mesh, mesh_digest
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,7 +34,7 @@ class ShapeSource(abc.ABC):
 
 @dataclasses.dataclass(frozen=True)
 class MeshFile(ShapeSource):
-    """A mesh in a folder or an archive."""
+    """A mesh in a folder or an archive. Only `load` complains about a bad file, so that a build can skip it."""
 
     file: StoredFile
     up: str = "+y"
@@ -42,11 +42,22 @@ class MeshFile(ShapeSource):
     public_name: str | None = None  # such as "shapenet/<id>", in a published collection
 
     def load(self) -> trimesh.Trimesh:
-        return normalize(load_mesh(self.file), self.up, self.front)
+        return normalize(self._mesh(), self.up, self.front)
 
     def digest(self) -> str:
-        rotation = np.rint(canonical_rotation(self.up, self.front)).astype(int).tolist()
-        return hashlib.sha256(f"{self.file.digest()} {rotation}".encode()).hexdigest()
+        return hashlib.sha256(f"{self._content()} {self._placement()}".encode()).hexdigest()
 
     def identity(self) -> str:
-        return self.public_name or f"sha256/{self.file.digest()}"
+        return self.public_name or self._content()
+
+    def _mesh(self) -> trimesh.Trimesh:
+        return load_mesh(self.file)
+
+    def _placement(self) -> str:
+        return str(canonical_rotation(self.up, self.front).astype(int).tolist())
+
+    def _content(self) -> str:
+        try:
+            return f"sha256/{mesh_digest(self.file)}"
+        except InputError:
+            return f"unreadable/{self.id}"

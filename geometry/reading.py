@@ -31,3 +31,8 @@ def load_shape(path: str | Path | StoredFile) -> trimesh.Trimesh | trimesh.Point
         raise InputError(f"{file}: cannot be read ({error})") from error
     assert isinstance(shape, trimesh.Trimesh | trimesh.PointCloud)
     return shape
+
+
+def mesh_digest(file: StoredFile) -> str:
+    """A hash of the file."""
+    return file.digest()
