@@ -15,6 +15,7 @@ from sketchzoo.sketches.ragged import group_starts, opens_run, run_sizes
 CREASE_ANGLE = 134.43  # degrees between two faces, under which their edge is always drawn; Freestyle's
 _CREASE_BEND = math.radians(180 - CREASE_ANGLE)
 _FLAT_BEND = 1e-4  # radians
+_BORDER_SPREAD = 1e-2  # radians
 _WELD_BITS = 20  # vertices merge on a grid of 2**20 steps along the longest side
 _PROBE_REACH = 5e-4  # in longest sides: about a tenth of a pixel
 _PROBE_PLACES = np.array([0.1, 0.37, 0.63, 0.9])  # along a border
@@ -32,7 +33,8 @@ class Wedges:
 
     def seen_from(self, eye: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[3] -> two bool [w]: the silhouettes and borders, and the creases. Either may be hidden."""
-        first, second = np.append(eye, 1).astype(np.float32) @ self.planes > 0
+        heights = np.append(eye, 1).astype(np.float32) @ self.planes
+        first, second = heights[0] > 0, heights[1] >= 0  # a tie parts them, so an edge-on sheet shows
         return self.convex & (first ^ second), self.sharp & first & second
 
 
@@ -58,9 +60,12 @@ def analyze_surface(vertices: np.ndarray, faces: np.ndarray) -> Surface:
     # A wing is the unit vector that leaves an edge at a right angle, into one of its faces.
     wings = np.cross((normals[:, None] * np.array([[1], [1], [-1]])).reshape(-1, 3), axes)
     keys = edges[:, 0] * len(vertices) + edges[:, 1]
+    _, first_sides, edge_of_side = np.unique(keys, return_index=True, return_inverse=True)
+    leaders = first_sides[edge_of_side]  # one side stands for each edge
 
-    _, some_side, face_counts = np.unique(keys, return_index=True, return_counts=True)
-    borders = some_side[face_counts == 1]
+    # A border's faces all lie to one side. It can have two, where a doubled quad is cut both ways.
+    diverges = _dot(wings, wings[leaders]) < math.cos(_BORDER_SPREAD)
+    borders = first_sides[np.bincount(edge_of_side, diverges) == 0]
     onward_faces = _continuing_faces(rays, vertices[edges[borders]], wings[borders], normals[borders // 3])
     seams, onward_faces = borders[onward_faces >= 0], onward_faces[onward_faces >= 0]
     # A seam borrows a second wing from the face that carries on, and becomes an ordinary edge.
@@ -68,7 +73,7 @@ def analyze_surface(vertices: np.ndarray, faces: np.ndarray) -> Surface:
     borrowed *= -np.sign(_dot(borrowed, wings[seams]))[:, None]
 
     sides = np.append(np.arange(len(edges)), seams)
-    wedges = _wedges(vertices, edges[sides], keys[sides], axes[sides], np.vstack([wings, borrowed]))
+    wedges = _wedges(vertices, edges[sides], leaders[sides], axes[sides], np.vstack([wings, borrowed]))
     return Surface(vertices.astype(np.float32), rays, wedges, edges[seams])
 
 
@@ -115,19 +120,16 @@ def _continuing_faces(
 
 
 def _wedges(
-    vertices: np.ndarray, edges: np.ndarray, keys: np.ndarray, axes: np.ndarray, wings: np.ndarray
+    vertices: np.ndarray, edges: np.ndarray, leaders: np.ndarray, axes: np.ndarray, wings: np.ndarray
 ) -> Wedges:
-    """Takes one row for each wing: its edge [n, 2], that edge's key [n] and its direction [n, 3]."""
-    order = np.argsort(keys)
-    fan_sizes = run_sizes(opens_run(keys[order]))
-    fan_starts = group_starts(fan_sizes)
-    leaders = np.empty_like(order)
-    leaders[order] = np.repeat(order[fan_starts], fan_sizes)
+    """Takes a row for each wing: its edge [n, 2], that edge's first row [n] and its direction [n, 3]."""
     onward = np.cross(axes, wings)  # where a wing heads as it turns about its edge
     angles = np.arctan2(_dot(wings, onward[leaders]), _dot(wings, wings[leaders]))
 
     # Each wedge opens from one wing to the next around the edge, and the last closes the turn.
-    opening = order[np.argsort(8 * np.repeat(fan_starts, fan_sizes) + angles[order], kind="stable")]
+    opening = np.argsort(4 * np.pi * leaders + angles, kind="stable")  # by edge, then by angle
+    fan_sizes = run_sizes(opens_run(leaders[opening]))
+    fan_starts = group_starts(fan_sizes)
     closing = np.roll(opening, -1)
     fan_ends = fan_starts + fan_sizes - 1
     closing[fan_ends] = opening[fan_starts]

@@ -17,10 +17,12 @@ from sketchzoo.sketches.edges import Surface, analyze_surface
 from sketchzoo.sketches.raster import rasterize
 from sketchzoo.sketches.strokes import NAIVE_WIDTH, PICTURE_SIZE, Strokes, as_complex, as_pairs
 from sketchzoo.sketches.stylizing import stylize
-from sketchzoo.sketches.tidying import simplify, split_at_corners
+from sketchzoo.sketches.tidying import drop_covered, simplify
 from sketchzoo.sketches.visibility import visible_segments
 
 STYLES = ("naive", "stylized")
+_CORNER_TURN = 35  # degrees, beyond which a person lifts the pen
+_SHORTEST_ARM = 4  # pixels; the pen stays down through smaller zigzags
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -83,10 +85,11 @@ def _draw(segments: Sequence[np.ndarray]) -> list[Strokes]:
     """Each view's segments as strokes. The views go together because each is too small to keep NumPy busy."""
     views = np.repeat(np.arange(len(segments)), [len(part) for part in segments])
     points, lengths, views = chain(np.concatenate(segments), views)
-    points, lengths, chains = split_at_corners(*simplify(points, lengths))
-    stroke_splits = np.searchsorted(views[chains], np.arange(1, len(segments)))
-    point_splits = np.append(0, np.cumsum(lengths))[stroke_splits]
-    return [
+    points, lengths = simplify(points, lengths)
+    chain_splits = np.searchsorted(views, np.arange(1, len(segments)))
+    point_splits = np.append(0, np.cumsum(lengths))[chain_splits]
+    drawings = (
         Strokes(as_pairs(part), sizes.astype(np.int32), np.full(len(sizes), NAIVE_WIDTH, np.float32))
-        for part, sizes in zip(np.split(points, point_splits), np.split(lengths, stroke_splits), strict=True)
-    ]
+        for part, sizes in zip(np.split(points, point_splits), np.split(lengths, chain_splits), strict=True)
+    )
+    return [drop_covered(drawing.split_at_corners(_CORNER_TURN, _SHORTEST_ARM)) for drawing in drawings]

@@ -1,10 +1,11 @@
 """A vector drawing: polylines, each with a width."""
 
 import dataclasses
+import math
 
 import numpy as np
 
-from sketchzoo.sketches.ragged import group_starts
+from sketchzoo.sketches.ragged import enumerate_groups, group_starts, run_sizes
 
 PICTURE_SIZE = 256
 NAIVE_WIDTH = 2.5
@@ -23,6 +24,14 @@ def as_pairs(points: np.ndarray) -> np.ndarray:
 def unit(vectors: np.ndarray) -> np.ndarray:
     """complex [n] -> the same directions at length 1. Zero stays zero."""
     return vectors * (1 / np.maximum(np.abs(vectors), 1e-12))
+
+
+def steps_along(points: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """complex [n] points in polylines of [s] lengths -> [n]: the way to the next point, 0 from a last."""
+    steps = np.empty_like(points)
+    steps[:-1] = points[1:] - points[:-1]
+    steps[np.cumsum(lengths) - 1] = 0
+    return steps
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -45,6 +54,22 @@ class Strokes:
         outward = points[ends] - points[ends + np.array([[1], [-1]])]
         points[ends] += unit(outward) * np.maximum(amounts, -np.abs(outward))
         return dataclasses.replace(self, points=as_pairs(points))
+
+    def split_at_corners(self, turn: float, arm: float = 0) -> "Strokes":
+        """Lifts the pen where it turns by over `turn` degrees, into or out of a segment longer than `arm`."""
+        steps = steps_along(as_complex(self.points), self.lengths)
+        sizes = np.abs(steps)
+        alignment = (steps[1:] * steps[:-1].conj()).real
+        corners = np.zeros(len(steps), bool)
+        corners[1:] = alignment < math.cos(math.radians(turn)) * sizes[1:] * sizes[:-1]
+        corners[1:] &= np.maximum(sizes[1:], sizes[:-1]) > arm
+        if not corners.any():
+            return self
+        owners, rank = enumerate_groups(self.lengths)
+        source, copy = enumerate_groups(1 + corners)  # a corner ends one stroke and begins the next
+        opens = (rank[source] == 0) | (copy == 1)
+        lengths = run_sizes(opens).astype(np.int32)
+        return Strokes(self.points.take(source, axis=0), lengths, self.widths[owners[source[opens]]])
 
     def to_svg(self) -> str:
         """An SVG document: black polylines on a white page."""

@@ -7,7 +7,15 @@ import numpy as np
 
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.sketches.ragged import enumerate_groups, group_starts
-from sketchzoo.sketches.strokes import NAIVE_WIDTH, PICTURE_SIZE, Strokes, as_complex, as_pairs, unit
+from sketchzoo.sketches.strokes import (
+    NAIVE_WIDTH,
+    PICTURE_SIZE,
+    Strokes,
+    as_complex,
+    as_pairs,
+    steps_along,
+    unit,
+)
 
 # A stroke's width stays within this share of the mean, so that none vanishes and the mean holds.
 _WIDEST_DEVIATION = 0.8
@@ -95,8 +103,7 @@ def _wobble(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Moves points across their stroke, by amounts that vary smoothly along it."""
     tails = np.cumsum(lengths) - 1
-    steps = np.diff(points, append=0)
-    steps[tails] = 0
+    steps = steps_along(points, lengths)
     normals = 1j * unit(steps)
     normals[tails] = normals[tails - 1]
     if not style.noise_spacing:

@@ -1,21 +1,20 @@
-"""Turns chains of mesh edges into the strokes that a person would draw.
-
-Points are complex [n], chain after chain, and lengths [c] count the points in each.
-"""
-
-import math
+"""Removes the points and strokes that add nothing to a drawing."""
 
 import numpy as np
 
-from sketchzoo.sketches.ragged import enumerate_groups, first_largest, group_starts, run_sizes
+from sketchzoo.sketches.ragged import enumerate_groups, first_largest, group_starts
+from sketchzoo.sketches.strokes import PICTURE_SIZE, Strokes, as_complex, as_pairs, steps_along
 
 _TOLERANCE = 0.3  # pixels
-_CORNER_TURN = math.radians(50)
-_SHORTEST_ARM = 4.0  # pixels; the pen stays down through smaller zigzags
+_GRID_SIDE = PICTURE_SIZE + 2
+_BLOCK = (0, 1, _GRID_SIDE, _GRID_SIDE + 1)  # the 2×2 cells around a point
 
 
 def simplify(points: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Drops the points that barely bend their chain: Douglas–Peucker, on every chain at once."""
+    """Drops the points that barely bend their chain: Douglas–Peucker, on every chain at once.
+
+    Points are complex [n], chain after chain, and lengths [c] count the points in each.
+    """
     heads = group_starts(lengths)
     first, last = heads, heads + lengths - 1
     kept = np.zeros(len(points), bool)
@@ -37,13 +36,40 @@ def simplify(points: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.nd
     return points[kept], np.add.reduceat(kept, heads, dtype=int)
 
 
-def split_at_corners(points: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Lifts the pen at sharp turns. Returns points, lengths [s], and the chain [s] of each stroke."""
-    chains, rank = enumerate_groups(lengths)
-    before, after = points - np.roll(points, 1), np.roll(points, -1) - points
-    corners = (rank > 0) & (rank < lengths[chains] - 1)
-    corners &= np.abs(np.angle(after * before.conj())) > _CORNER_TURN
-    corners &= np.maximum(np.abs(before), np.abs(after)) > _SHORTEST_ARM
-    source, copy = enumerate_groups(1 + corners)  # a corner ends one stroke and begins the next
-    opens = (rank[source] == 0) | (copy == 1)
-    return points[source], run_sizes(opens), chains[source[opens]]
+def drop_covered(strokes: Strokes) -> Strokes:
+    """Drops the strokes that lie all along within about a pixel of longer ones.
+
+    They add next to no ink to a naive sketch, but come out as blots once stylizing moves them.
+    """
+    count = len(strokes.lengths)
+    if not count:
+        return strokes
+    points = as_complex(strokes.points)
+    steps = steps_along(points, strokes.lengths)
+    pieces = np.minimum(np.abs(steps), 2 * PICTURE_SIZE).astype(int) + 1
+    source, rank = enumerate_groups(pieces)
+    samples = as_pairs(points[source] + rank.astype(np.float32) * (steps / pieces)[source])
+    sizes = np.add.reduceat(pieces, group_starts(strokes.lengths))
+    own_cells, block_corners = _cells(samples + 0.5), _cells(samples)
+
+    def longest_near(priorities: np.ndarray) -> np.ndarray:
+        """[s] -> [s]: the highest priority within reach, at the place on each stroke where it is least."""
+        grid = np.zeros(_GRID_SIDE**2, np.int32)
+        np.maximum.at(grid, own_cells, np.repeat(priorities, sizes))
+        nearby = np.maximum.reduce([grid[step:][block_corners] for step in _BLOCK])
+        return np.minimum.reduceat(nearby, group_starts(sizes))
+
+    priorities = np.empty(count, np.int32)
+    priorities[np.argsort(sizes, kind="stable")] = np.arange(1, count + 1)
+    # Only a stroke that is sure to stay may cover another, or a field of fine slats would vanish.
+    stays = longest_near(priorities) <= priorities
+    kept = longest_near(priorities * stays) <= priorities
+    return Strokes(
+        strokes.points[np.repeat(kept, strokes.lengths)], strokes.lengths[kept], strokes.widths[kept]
+    )
+
+
+def _cells(points: np.ndarray) -> np.ndarray:
+    """[n, 2] -> [n] flat indices into the grid."""
+    columns, rows = points.clip(0, PICTURE_SIZE).astype(int).T
+    return rows * _GRID_SIDE + columns

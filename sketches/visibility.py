@@ -50,7 +50,7 @@ def visible_segments(
     opens[changes + 1] = True
     firsts = np.flatnonzero(opens)
     after_cut = np.flatnonzero(rank[firsts])
-    bounds = np.tile(np.float32([0, 1]), (len(firsts), 1))
+    bounds = np.tile(np.array([0, 1], np.float32), (len(firsts), 1))
     bounds[after_cut, 0] = bounds[after_cut - 1, 1] = cuts
     shown = visible[firsts]
     ends, bounds = edges[edge[firsts[shown]]], bounds[shown, :, None]
