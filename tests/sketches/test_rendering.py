@@ -13,7 +13,7 @@ from sketchzoo.geometry import Camera, InputError, normalize, viewpoints
 from sketchzoo.geometry.cameras import FOCAL_LENGTH
 from sketchzoo.geometry.rays import RayCaster
 
-CORNER_VIEW = Camera(38, 42, 2.6)
+CORNER_VIEW = Camera(42, 33, 3.2)  # every corner of a cube is sharp enough to end a stroke
 FRONT_VIEW = Camera(0, 0, 2.6)
 
 
