@@ -11,30 +11,57 @@ from sketchzoo.geometry.orientation import unit_box
 from sketchzoo.geometry.rays import RayCaster
 
 SHELL_THICKNESS = 0.005  # on each side of the surface, in longest sides; it gives open sheets a volume
-_RAY_COUNT = 32
 _ESCAPES_WHEN_OUTSIDE = 3  # fewer than this have only found a crack
 
 
-def _spiral(count: int) -> np.ndarray:
-    index = np.arange(count) + 0.5
-    height, angle = 1 - 2 * index / count, np.pi * (1 + 5**0.5) * index
-    radius = np.sqrt(1 - height**2)
-    return np.stack([radius * np.cos(angle), height, radius * np.sin(angle)], axis=1)
+def _even_directions() -> np.ndarray:
+    """float32 [32, 3]: the corners and face centres of an icosahedron. The last 16 oppose the first 16."""
+    solid = trimesh.creation.icosahedron()
+    directions = trimesh.util.unitize(np.vstack([solid.vertices, solid.vertices[solid.faces].sum(axis=1)]))
+    # Tilted a little, so that no ray runs within an axis-aligned face.
+    directions = directions @ trimesh.transformations.euler_matrix(0.03, 0.05, 0.07)[:3, :3]
+    upper = directions[directions[:, 1] > 0]
+    return np.vstack([upper, -upper]).astype(np.float32)
 
 
-_DIRECTIONS = _spiral(_RAY_COUNT)[np.arange(_RAY_COUNT) * 13 % _RAY_COUNT].astype(np.float32)
+RAY_DIRECTIONS = _even_directions()
 
 
 def is_inside(mesh: trimesh.Trimesh, points: np.ndarray) -> np.ndarray:
-    """[n, 3] -> bool [n]: whether each point is enclosed by the mesh, or lies in a thin shell around it."""
-    centre, side = unit_box(np.asarray(mesh.vertices))
-    caster = RayCaster((mesh.vertices - centre) / side, mesh.faces)
-    points = ((points - centre) / side).astype(np.float32)
-    escapes = np.zeros(len(points), int)
-    for direction in _DIRECTIONS:
-        undecided = np.flatnonzero(escapes < _ESCAPES_WHEN_OUTSIDE)
-        escapes[undecided] += ~caster.is_blocked(points[undecided], direction)
-    inside = escapes < _ESCAPES_WHEN_OUTSIDE
-    for direction in np.vstack([np.eye(3), -np.eye(3)]):
-        inside[~inside] = caster.is_blocked(points[~inside], direction, SHELL_THICKNESS)
+    """[n, 3] -> bool [n]: whether fewer than 3 of 32 rays escape from a point, or it lies in the surface's shell.
+
+    The shell is probed along the same rays. Over a flat face that finds at least 92% of `SHELL_THICKNESS`.
+    """
+    inside = np.zeros(len(points), bool)
+    if not len(mesh.faces):
+        return inside
+    centre, side = unit_box(np.asarray(mesh.vertices)[mesh.faces])
+    if not side > 0:
+        return inside
+    vertices, points = (np.asarray(mesh.vertices) - centre) / side, (points - centre) / side
+    caster = RayCaster(vertices, mesh.faces)
+
+    reach = np.abs(vertices).max(axis=0) + SHELL_THICKNESS
+    near = np.flatnonzero((np.abs(points) <= reach).all(axis=1))
+    inside[near] = _is_enclosed(caster, points[near].astype(np.float32))
+    exposed = near[~inside[near]]
+    inside[exposed] = _is_in_shell(caster, points[exposed].astype(np.float32))
     return inside
+
+
+def _is_enclosed(caster: RayCaster, points: np.ndarray) -> np.ndarray:
+    escapes = np.zeros(len(points), np.int8)
+    for direction in RAY_DIRECTIONS:
+        undecided = np.flatnonzero(escapes < _ESCAPES_WHEN_OUTSIDE)
+        escapes[undecided] += ~caster.is_blocked(points.take(undecided, 0), direction)
+    return escapes < _ESCAPES_WHEN_OUTSIDE
+
+
+def _is_in_shell(caster: RayCaster, points: np.ndarray) -> np.ndarray:
+    touching = np.zeros(len(points), bool)
+    # One segment through the point serves for two opposite rays.
+    for direction in RAY_DIRECTIONS[: len(RAY_DIRECTIONS) // 2]:
+        undecided = np.flatnonzero(~touching)
+        starts = points.take(undecided, 0) - SHELL_THICKNESS * direction
+        touching[undecided] = caster.is_blocked(starts, direction, 2 * SHELL_THICKNESS)
+    return touching
