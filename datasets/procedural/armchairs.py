@@ -42,8 +42,7 @@ def armchair(dice: Dice) -> list[Part]:
         height=(dice.between(0.95, 1.15) if has_wings else dice.near(0.64, 0.85, 1.08)) - clearance,
         lean=dice.near(0, 0.12, 0.25),
         sweep=dice.maybe(0.5, 0.01, 0.04),
-        arch=dice.maybe(0.4, 0.02, 0.12),
-        squareness=dice.between(3, 8) if dice.chance(0.25) else np.inf,
+        arch=dice.maybe(0.45, 0.02, 0.2),
     )
     parts.append(back.panel(0, 1, thickness, soft=radius > 0))
 

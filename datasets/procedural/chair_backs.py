@@ -1,5 +1,6 @@
 """Ways to fill a chair's back."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -94,14 +95,18 @@ def office(dice: Dice, back: Back, stock: Stock) -> list[Part]:
     seat = back.seat
     thickness = dice.near(0.025, 0.055, 0.11)
     bottom = dice.maybe(0.6, 0.08, 0.22) / back.height
-    squareness = dice.near(2.2, 4, 9) if bottom else math.inf
+    squareness = math.inf
+    if bottom:  # A hanging cushion is rounded at all four corners, in place of the top two.
+        squareness, back = dice.near(2.2, 4.5, 10), dataclasses.replace(back, squareness=math.inf)
     parts = [back.panel(bottom, 1, thickness, seat.soft, squareness)]
     if bottom:
         under = seat.at(0, -0.2) - seat.thickness / 2 * Y
         holder = back.at(0, (1 + bottom) / 2)
         behind = (thickness / 2 + 0.015) * Z
         elbow = back.at(0, 0) * Z + under * Y - behind - (0.02 + back.hollow) * Z
-        spine = bent([under, elbow, holder - behind, holder + 0.05 * Y], 0.05)
+        spine = bent(
+            [under, elbow, holder - behind, back.at(0, (1.15 + bottom) / 2) - 0.25 * thickness * Z], 0.05
+        )
         parts.append(tube(spine, 0.009, SQUARE * (dice.between(2, 5), 1)))
     if back.height > 0.5 and dice.chance(0.3):
         head = back.at(0, 1) + dice.between(0.07, 0.12) * Y

@@ -61,11 +61,11 @@ def upright_legs(dice: Dice, seat: Seat, stock: Stock) -> list[Part]:
 
 def splayed_legs(dice: Dice, seat: Seat, stock: Stock) -> list[Part]:
     """Legs that start well under the seat and spread, straight or bent at a knee."""
-    gather, spread = dice.between(0.45, 0.8), dice.between(0.95, 1.2)
+    gather, spread = dice.between(0.55, 0.95), dice.between(0.95, 1.2)
     has_knee = stock.radius < 0.014 and dice.chance(0.5)
     legs = []
     for v in (1, -1):
-        top = seat.at(gather, gather * v) - 0.3 * seat.thickness * Y
+        top = seat.joint(gather, gather * v) - 0.2 * seat.thickness * Y
         foot = points(spread * seat.width * 0.46, 0, v * spread * seat.depth * 0.5 - 0.015)
         knee = points(0.85 * foot[0], top[1] - seat.thickness / 2 - 0.03, 0.8 * foot[2])
         legs.append(bent([top, knee, foot], 0.04) if has_knee else np.stack([top, foot]))
@@ -127,7 +127,7 @@ def sled(dice: Dice, seat: Seat, stock: Stock) -> list[Part]:
 
 def cantilever(dice: Dice, seat: Seat, stock: Stock) -> list[Part]:
     """One bent bar, with no rear legs."""
-    drop = (seat.thickness / 2 + stock.radius / 2) * Y
+    drop = seat.thickness * (0.15 if seat.soft else 0.5) * Y
     front, rear = seat.joint(1, 1) - drop, seat.joint(1, -1) - drop
     toe = points(front[0], stock.radius, front[2] + dice.between(-0.02, 0.04))
     heel = points(front[0], stock.radius, -seat.depth / 2 - dice.between(0, 0.08))

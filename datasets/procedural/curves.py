@@ -65,7 +65,7 @@ def crowded_at_ends(count: int) -> np.ndarray:
 
 
 def rounding(u: ArrayLike, v: ArrayLike, squareness: float) -> np.ndarray:
-    """The factors that pull points of the square [−1, 1]² into a superellipse: 2 is a disc, inf the square."""
+    """Factors that pull the square [−1, 1]² into a superellipse. Squareness 2 is a disc, inf the square."""
     u, v = np.abs(u) + 1e-9, np.abs(v) + 1e-9
     ratio = np.minimum(u, v) / np.maximum(u, v)
     return (1 + ratio**squareness) ** (-1 / squareness)

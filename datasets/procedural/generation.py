@@ -7,15 +7,17 @@ from collections.abc import Callable
 import numpy as np
 import trimesh
 
+from sketchzoo.datasets.procedural.airplanes import airplane
 from sketchzoo.datasets.procedural.chairs import chair
 from sketchzoo.datasets.procedural.dice import Dice
+from sketchzoo.datasets.procedural.lamps import lamp
 from sketchzoo.datasets.procedural.primitives import Part, assemble
 from sketchzoo.datasets.sources import ShapeSource
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.orientation import normalize
 from sketchzoo.geometry.seeds import random_stream
 
-_GENERATORS: dict[str, Callable[[Dice], list[Part]]] = {"chair": chair}
+_GENERATORS: dict[str, Callable[[Dice], list[Part]]] = {"chair": chair, "lamp": lamp, "airplane": airplane}
 CATEGORIES = tuple(_GENERATORS)
 
 

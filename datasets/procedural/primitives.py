@@ -1,8 +1,8 @@
 """Closed solids, each a stack of rings, and their assembly into a mesh.
 
 A part is an array [rings, corners, 3] with an even number of corners. Neighbouring rings are joined,
-and the two end rings are capped. Round parts turn by less than 45° from face to face, so that a
-crease detector finds no facets on them.
+and the two end rings are capped unless they coincide. Round parts turn by less than 45° from face to
+face, so that a crease detector finds no facets on them.
 """
 
 import functools
@@ -128,7 +128,10 @@ def assemble(parts: Sequence[Part]) -> trimesh.Trimesh:
     """One mesh in which every part is closed and faces outward. Parts overlap where they join."""
     vertices = np.concatenate([part.reshape(-1, 3) for part in parts])
     starts = np.cumsum([0, *(part.size // 3 for part in parts[:-1])])
-    pieces = [_faces(*part.shape[:2]) + start for part, start in zip(parts, starts, strict=True)]
+    pieces = [
+        _faces(len(part), part.shape[1], np.array_equal(part[0], part[-1])) + start
+        for part, start in zip(parts, starts, strict=True)
+    ]
     faces, owner = np.concatenate(pieces), np.repeat(np.arange(len(parts)), list(map(len, pieces)))
     a, b, c = vertices[faces.T]
     is_inside_out = np.bincount(owner, (a * cross(b, c)).sum(axis=1))[owner] < 0
@@ -136,13 +139,15 @@ def assemble(parts: Sequence[Part]) -> trimesh.Trimesh:
 
 
 @functools.cache
-def _faces(rings: int, corners: int) -> np.ndarray:
+def _faces(rings: int, corners: int, is_loop: bool) -> np.ndarray:
     """[faces, 3]"""
     index = np.arange(rings * corners).reshape(rings, corners)
+    if is_loop:
+        index[-1] = index[0]
     following = np.roll(index, -1, axis=1)
     walls = np.stack([index[:-1], following[:-1], following[1:], index[1:]], axis=-1).reshape(-1, 4)
     # A cap is a ladder and not a fan, since the end of a curved sheet is not convex.
     rung = np.arange(corners // 2 - 1)
     cap = np.stack([rung, rung + 1, corners - 2 - rung, corners - 1 - rung], axis=-1)
-    quads = np.concatenate([walls, cap[:, ::-1], cap + index[-1, 0]])
+    quads = walls if is_loop else np.concatenate([walls, cap[:, ::-1], cap + index[-1, 0]])
     return np.concatenate([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]])
