@@ -12,9 +12,10 @@ from PIL import Image
 INK_THRESHOLD = 48  # anything fainter is the soft edge of a line
 
 _REFERENCE_SPAN = 230
-_THINNEST, _THICKEST = 0.8, 6.0  # lines between these pass untouched
-_THICKENED, _THINNED = 2.0, 3.0
-_WORKING_SPAN = 3 * _REFERENCE_SPAN
+_THINNEST, _THICKEST = 0.75, 5.5  # lines between these pass untouched
+_THICKENED, _THINNED = 2.0, 3.5
+_THICKENING_SPAN = 3 * _REFERENCE_SPAN
+_THINNING_SPANS = (130, 345)  # at which a layer of pixels is neither too coarse nor slow
 
 
 class InkPatch(NamedTuple):
@@ -33,8 +34,8 @@ def with_usual_line_width(ink: np.ndarray) -> InkPatch:
     width = _mean_width(ink)
     if width < _THINNEST * unit:
         return _thicken(ink, width, _THICKENED * unit)
-    # Filled areas and crowded lines raise the mean, so the slower median has the last word.
-    if width > _THICKEST * unit and (width := _median_width(ink)) > _THICKEST * unit and width < span / 4:
+    # Filled areas and crowded lines raise the mean, so a slower measure has the last word.
+    if width > _THICKEST * unit and (width := _typical_width(ink)) > _THICKEST * unit and width < span / 4:
         return _thin(ink, width, _THINNED * unit)
     return InkPatch(ink, 1.0, 0.0, span)
 
@@ -63,8 +64,8 @@ def _mean_width(ink: np.ndarray) -> float:
     return area / (crossings * math.pi / 4)
 
 
-def _median_width(ink: np.ndarray) -> float:
-    """The median run of ink along rows and columns, most of which cross a line nearly square on."""
+def _typical_width(ink: np.ndarray) -> float:
+    """From the runs of ink along rows and columns. The shorter ones cross a line nearly square on."""
     inked = np.zeros((ink.shape[0] + 2, ink.shape[1] + 2), bool)
     inked[1:-1, 1:-1] = ink >= 128
     runs = []
@@ -72,13 +73,13 @@ def _median_width(ink: np.ndarray) -> float:
         ends = np.flatnonzero(line[1:] != line[:-1])
         runs.append(ends[1::2] - ends[::2])
     lengths = np.sort(np.concatenate(runs))
-    # The mean of the shorter half is close to the median, and is not limited to whole pixels.
+    # The very shortest only clip the end of a stroke.
     return float(lengths[len(lengths) // 8 : len(lengths) // 2 + 1].mean()) if len(lengths) else 0.0
 
 
 def _thicken(ink: np.ndarray, width: float, target: float) -> InkPatch:
     span = max(ink.shape)
-    block = math.ceil(span / _WORKING_SPAN)
+    block = math.ceil(span / _THICKENING_SPAN)
     reduced = block_maximum(ink, block)
     if width < 1:  # A line narrower than a pixel shows as a grey one.
         reduced = np.minimum(reduced / width, 255).astype(np.uint8)
@@ -93,21 +94,38 @@ def _thicken(ink: np.ndarray, width: float, target: float) -> InkPatch:
 
 
 def _thin(ink: np.ndarray, width: float, target: float) -> InkPatch:
-    """Shaves every stroke from both sides, but keeps its centre line so that finer strokes survive."""
-    # Imported here because most drawings never need them, and they take a quarter of a second.
-    from scipy.ndimage import distance_transform_edt
-    from skimage.morphology import skeletonize
-
     span = max(ink.shape)
-    pixel = span / (2 * _REFERENCE_SPAN)
-    breadth, height = (math.ceil(side / pixel) + 2 for side in ink.shape[::-1])
-    border = math.ceil(2 * pixel) + 1
-    start = border - pixel
-    padded = Image.fromarray(np.pad(ink, border))
-    box = (start, start, start + breadth * pixel, start + height * pixel)
-    resized = np.asarray(padded.resize((breadth, height), Image.Resampling.BILINEAR, box))
+    pixel = 1.0
+    if not _THINNING_SPANS[0] <= span <= _THINNING_SPANS[1]:
+        pixel = span / _THINNING_SPANS[1]
+        size = [math.ceil(side / pixel) for side in ink.shape[::-1]]
+        padded = Image.fromarray(np.pad(ink, (0, math.ceil(pixel) + 1)))
+        ink = np.asarray(
+            padded.resize(size, Image.Resampling.BILINEAR, (0, 0, size[0] * pixel, size[1] * pixel))
+        )
+    thinned = np.zeros((ink.shape[0] + 2, ink.shape[1] + 2), np.uint8)
+    thinned[1:-1, 1:-1] = ink
+    for layer in range(max(1, int((width - target) / pixel / 2 + 0.25))):
+        # Every third layer is a square one, so that slanting strokes lose as much as upright ones.
+        shaved = _spread(thinned, np.minimum, diagonally=layer % 3 == 1)
+        # Strokes that would vanish are spared.
+        is_thick = _spread(_spread(shaved >= 128, np.maximum, diagonally=True), np.maximum, diagonally=False)
+        thinned = np.minimum(thinned, shaved | (~is_thick * np.uint8(255)))
+    # Spared strokes keep their length, so the span is measured again, about the same centre.
+    inked = thinned > INK_THRESHOLD
+    reaches = [
+        np.abs(np.flatnonzero(line) + 0.5 - len(line) / 2).max() for line in (inked.any(0), inked.any(1))
+    ]
+    return InkPatch(thinned, pixel, pixel, float(2 * max(reaches) + 1) * pixel)
 
-    shaved = distance_transform_edt(resized >= 128) - (width - target) / pixel / 2
-    centre_line = target / pixel / 2 + 0.5 - distance_transform_edt(~skeletonize(resized > 2 * INK_THRESHOLD))
-    kept = np.maximum(shaved, centre_line).clip(0, 1)
-    return InkPatch((resized * kept).astype(np.uint8), pixel, pixel, span - (width - target))
+
+def _spread(picture: np.ndarray, extreme: np.ufunc, diagonally: bool) -> np.ndarray:
+    """[h, w] -> [h, w]: the minimum or maximum of each pixel and its four or eight neighbours."""
+    source = picture.ravel()  # Flat slices are the fastest, and a blank border keeps the rows apart.
+    result = source.copy()
+    for step in (1, picture.shape[1]):
+        extreme(result[step:], source[:-step], out=result[step:])
+        extreme(result[:-step], source[step:], out=result[:-step])
+        if diagonally:
+            source = result.copy()
+    return result.reshape(picture.shape)
