@@ -7,3 +7,5 @@ from .rendering import render_views as render_views
 from .strokes import Strokes as Strokes
 from .stylizing import Style as Style
 from .stylizing import stylize as stylize
+from .sheets import save_png as save_png
+from .view_files import write_views as write_views

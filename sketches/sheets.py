@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
+
+from sketchzoo.geometry.errors import InputError
 
 _CAPTION_HEIGHT = 14
 
@@ -23,3 +26,14 @@ def contact_sheet(
             ImageDraw.Draw(tile).text((3, cell), captions[index], fill="dimgray")
         sheet.paste(tile, (index % columns * cell, index // columns * row_height))
     return sheet
+
+
+def check_png_name(path: str | Path) -> None:
+    if Path(path).suffix.lower() != ".png":
+        raise InputError(f"{path}: the picture's name must end in .png")
+
+
+def save_png(picture: Image.Image, path: str | Path) -> None:
+    check_png_name(path)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    picture.save(path)

@@ -1,0 +1,181 @@
+"""The command line's grammar. It imports nothing heavy, so `--help` is instant."""
+
+import argparse
+import math
+import re
+from collections.abc import Sequence
+from typing import NoReturn
+
+from sketchzoo.geometry.errors import InputError
+
+_OVERRIDE = "--config."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    words: list[str] = []
+    for word in argv:
+        # Joined, so that "--front -y" and "--view -30,10" are not taken for two options.
+        after_option = bool(words) and words[-1].startswith("--") and "=" not in words[-1]
+        if after_option and (words[-1].startswith(_OVERRIDE) or re.fullmatch(r"-([xyzXYZ]|[\d.].*)", word)):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    overrides = [word for word in words if word.startswith(_OVERRIDE) and words[0] == "train"]
+    args = _parser().parse_args([word for word in words if word not in overrides])
+    args.overrides = dict(word.removeprefix(_OVERRIDE).partition("=")[::2] for word in overrides)
+    return args
+
+
+def pair(text: str) -> tuple[float, float]:
+    first, second = map(float, text.split(","))
+    return first, second
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def length(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="sketchzoo", description="Turn a sketch into a 3D shape.")
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
+    for name, summary, declare in (
+        ("reconstruct", "turn drawings into shapes", _reconstruct),
+        ("models", "list the pretrained models", lambda parser: None),
+        ("render", "draw a mesh from the paper's 48 viewpoints", _render),
+        ("sheet", "draw a contact sheet of a collection, to check its axes", _sheet),
+        ("build", "make a TFDS dataset from meshes", _build),
+        ("train", "train a model, or continue a run", _train),
+        ("export", "make a checkpoint from a run", _export),
+        ("evaluate", "score a model on a dataset", _evaluate),
+        ("score", "score anyone's shapes against references, matched by file name", _score),
+    ):
+        declare(verbs.add_parser(name, help=summary, description=summary.capitalize(), allow_abbrev=False))
+    return parser
+
+
+def _reconstruct(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("sketches", nargs="+", metavar="SKETCH", help="a picture, an SVG, or a folder of them")
+    add("-o", "--output", required=True, metavar="OUT", help="a .glb, .obj, .ply or .stl file; or a folder")
+    add("--model", help="a name from `sketchzoo models`, a checkpoint folder, or hf://owner/repo")
+    add("--same-object", action="store_true", help="the sketches are views of one object")
+    add("--format", default="glb", choices=("glb", "obj", "ply", "stl"), help="in a folder (default: glb)")
+    add("--view", type=pair, metavar="AZ,EL", help="the angles in degrees, for a model that needs them")
+    add("--inside", type=pair, action="append", default=[], metavar="X,Y", help="a pixel on the object")
+    add("--outside", type=pair, action="append", default=[], metavar="X,Y", help="a pixel off the object")
+    add("--height", type=length, metavar="METRES", help="scale the shape to this height, standing on the floor")
+    add("--preview", metavar="PNG", help="save what the model saw, beside the shape from three sides")
+
+
+def _axes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--up", metavar="AXIS", help="the meshes' up, such as +z (default: the layout's, or +y)")
+    parser.add_argument("--front", metavar="AXIS", help="where they face, such as -y")
+
+
+def _render(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("mesh", metavar="MESH")
+    add("-o", "--output", required=True, metavar="DIR", help="gets each view as PNG and SVG, its mask and its camera")
+    add("--style", default="naive", choices=("naive", "stylized"))
+    add("--seed", type=int, default=0)
+    _axes(parser)
+
+
+def _collection(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("meshes", nargs="?", metavar="MESHES", help="a folder or an archive")
+    source.add_argument("--procedural", type=count, metavar="N", help="generate N shapes of each category")
+    add = parser.add_argument
+    add("--category", action="append", default=[], help="repeatable (default: all, or procedural chairs)")
+    add("--layout", default="auto", help="how the collection is arranged (default: detected)")
+    add("--seed", type=int, default=0)
+    _axes(parser)
+
+
+def _sheet(parser: argparse.ArgumentParser) -> None:
+    _collection(parser)
+    parser.add_argument("-o", "--output", required=True, metavar="PNG")
+    parser.add_argument("--count", type=count, default=40, help="how many shapes (default: 40)")
+
+
+def _build(parser: argparse.ArgumentParser) -> None:
+    _collection(parser)
+    add = parser.add_argument
+    add("-o", "--output", required=True, metavar="DIR", help="local, or gs://")
+    for split in ("train", "validation", "test"):
+        add(f"--{split}-list", metavar="FILE", help=f"the {split} shapes' IDs, one on each line")
+    add("--test-count", type=int, default=500, metavar="N", help="for each category (default: 500)")
+    add("--validation-count", type=int, default=100, metavar="N", help="for each category (default: 100)")
+    add("--drawings", metavar="PATH", help="ProSketch3D, or any folder or zip of sketches named by shape")
+    add("--only-drawn", action="store_true", help="build just the shapes that have drawings")
+    add("--credit", default="", metavar="TEXT", help="the meshes' source and terms, for checkpoints' cards")
+    add("--workers", type=count, metavar="N", help="processes (default: all cores)")
+    add("--beam", metavar="OPTIONS", help='run on Apache Beam: --beam="--runner=..."')
+    add("--overwrite", action="store_true", help="replace a dataset that was built from other inputs")
+
+
+def _hosts(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("several hosts").add_argument
+    add("--coordinator", metavar="HOST:PORT", help="the address of process 0")
+    add("--processes", type=count, metavar="N")
+    add("--process-index", type=int, metavar="I")
+    add("--cluster", choices=("slurm", "tpu", "gke-tpu"), help="find those three in this environment")
+    add("--connect-timeout", type=count, default=300, metavar="SECONDS")
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Any setting can be changed with --config.KEY=VALUE, as in --config.data.path=DATASET."
+    add = parser.add_argument
+    add("--config", required=True, help="such as psgn:small or occnet:paper, or a config file")
+    add("--workdir", required=True, metavar="DIR", help="local, or gs://")
+    add("--sweep-index", type=int, metavar="I", help="run only this point of the config's sweep")
+    _hosts(parser)
+
+
+def _export(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("workdir", metavar="WORKDIR")
+    add("-o", "--output", required=True, metavar="CHECKPOINT", help="a new folder")
+    add("--last", action="store_true", help="take the newest weights, and not the best on validation")
+    add("--half", action="store_true", help="store the weights in float16")
+    add("--overwrite", action="store_true", help="replace the checkpoint that is there")
+
+
+def _report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", metavar="DIR", help="gets shapes.csv, summary.json and gallery.png")
+    parser.add_argument("--protocol", default="paper", choices=("paper", "occnet", "pixel2mesh"))
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL")
+    add("data", metavar="DATASET", help="from `sketchzoo build`; or with --photos, a folder of sketches")
+    _report(parser)
+    add("--split", default="test", choices=("train", "validation", "test"))
+    add("--category", action="append", default=[])
+    sketches = parser.add_mutually_exclusive_group().add_argument
+    sketches("--style", default="stylized", choices=("naive", "stylized", "human"))
+    sketches("--drawings", metavar="PATH", help="use these sketches, named by shape, and not the dataset's")
+    sketches("--photos", metavar="DIR", help="measure silhouette error against photos named like the sketches")
+    add("--batch-size", type=count, default=16, metavar="N")
+    add("--record", metavar="LABEL", help="also put the summary on the checkpoint's card, under this label")
+    _hosts(parser)
+
+
+def _score(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("predictions", metavar="PREDICTIONS", help="a folder of meshes or point clouds, or one")
+    parser.add_argument("references", metavar="REFERENCES")
+    _report(parser)

@@ -1,0 +1,122 @@
+"""Random access to a built dataset."""
+
+import bisect
+import functools
+import itertools
+import json
+import os
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow_datasets as tfds
+import trimesh
+from array_record.python.array_record_module import ArrayRecordReader
+from etils import epath
+
+from sketchzoo.datasets import tables
+from sketchzoo.datasets.tables import Record
+from sketchzoo.geometry.cameras import VIEW_COUNT
+from sketchzoo.geometry.errors import InputError
+from sketchzoo.geometry.seeds import random_stream
+from sketchzoo.geometry.storage import PathLike, cache_folder, copy_file, is_remote
+
+MANIFEST_NAME = "dataset.json"
+STYLES = ("naive", "stylized", "human")
+
+_RECORDS_PER_SHAPE = {
+    "naive": VIEW_COUNT,
+    "stylized": VIEW_COUNT,
+    "surface": tables.SURFACE_CHUNKS,
+    "occupancy": tables.OCCUPANCY_CHUNKS,
+    "mesh": 1,
+}
+
+
+class Shape(NamedTuple):
+    split: str
+    position: int  # within the split
+    id: str
+    category: str
+    identity: str
+    drawings: int  # how many people drew it
+    first_drawing: int  # where those start in the `human` table
+
+
+class Dataset:
+    """A folder made by `sketchzoo build`. A remote one's files are cached locally as they are first read."""
+
+    def __init__(self, folder: PathLike):
+        self.folder = epath.Path(folder)
+        path = self.folder / MANIFEST_NAME
+        if not path.exists():
+            raise InputError(f"{folder}: no finished dataset here; make one with `sketchzoo build`")
+        try:
+            self._manifest = json.loads(path.read_text())
+            version = self._manifest["format_version"]
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{path}: not a sketchzoo dataset's manifest") from None
+        if version > tables.FORMAT_VERSION:
+            raise InputError(f"{folder}: the dataset has format {version}, which needs a newer sketchzoo")
+        self.fingerprint: str = self._manifest["fingerprint"]
+        self.credit: str = self._manifest["credit"]
+        self.skipped: list[str] = self._manifest["skipped"]
+        self._starts = {
+            (name, table): list(itertools.accumulate(lengths, initial=0))
+            for name, split in self._manifest["splits"].items()
+            for table, lengths in split["shard_lengths"].items()
+        }
+        self._readers: dict[tuple[str, str, int], ArrayRecordReader] = {}
+
+    def __reduce__(self) -> tuple:
+        return Dataset, (str(self.folder),)
+
+    def __str__(self) -> str:
+        sizes = [f"{len(split['shapes'])} {name}" for name, split in self._manifest["splits"].items()]
+        return f"{self.folder}: {', '.join(sizes)} shapes; {len(self.skipped)} files skipped"
+
+    def shapes(self, split: str, categories: tuple[str, ...] = ()) -> list[Shape]:
+        """The shapes of a split, of the given categories if any."""
+        entries = self._manifest["splits"].get(split, {"shapes": []})["shapes"]
+        starts = itertools.accumulate((entry["drawings"] for entry in entries), initial=0)
+        return [
+            Shape(split, position, **entry, first_drawing=start)
+            for position, (entry, start) in enumerate(zip(entries, starts, strict=False))
+            if not categories or entry["category"] in categories
+        ]
+
+    def read(self, table: str, shape: Shape, index: int, columns: tuple[str, ...]) -> Record:
+        """Decodes the named columns of one of the shape's records: a view, a drawing or a chunk."""
+        first = shape.first_drawing if table == "human" else shape.position * _RECORDS_PER_SHAPE[table]
+        starts = self._starts[shape.split, table]
+        shard = bisect.bisect_right(starts, first + index) - 1
+        key = (table, shape.split, shard)
+        name = tables.shard_name(*key, len(starts) - 1)
+        try:
+            if key not in self._readers:
+                self._readers[key] = ArrayRecordReader(self._local_path(name), "readahead_buffer_size:0")
+            (serialized,) = self._readers[key].read([first + index - starts[shard]])
+        except (RuntimeError, IndexError, FileNotFoundError):
+            raise InputError(f"{self.folder / name}: missing or damaged; build the dataset again") from None
+        return _columns(table, columns).deserialize_example_np(serialized)
+
+    def mesh(self, shape: Shape) -> trimesh.Trimesh:
+        return trimesh.Trimesh(**self.read("mesh", shape, 0, ("vertices", "faces")), process=False)
+
+    def test_sketch(self, shape: Shape, style: str) -> np.ndarray:
+        """uint8 [h, w]: the shape's one fixed random view, the same for every model (section 7.1)."""
+        count = shape.drawings if style == "human" else VIEW_COUNT
+        index = int(random_stream("test view", shape.id).integers(count))
+        return self.read(style, shape, index, ("sketch",))["sketch"][..., 0]
+
+    def _local_path(self, name: str) -> str:
+        if not is_remote(self.folder):
+            return os.fspath(self.folder / name)
+        cached = epath.Path(cache_folder()) / "datasets" / self.fingerprint / name
+        if not cached.exists():
+            copy_file(self.folder / name, cached)
+        return os.fspath(cached)
+
+
+@functools.cache
+def _columns(table: str, columns: tuple[str, ...]) -> tfds.features.FeaturesDict:
+    return tfds.features.FeaturesDict({column: tables.features(table)[column] for column in columns})

@@ -1,0 +1,128 @@
+"""Makes one example for a model from a dataset's records."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from sketchzoo.datasets import tables
+from sketchzoo.datasets.dataset import Dataset, Shape
+from sketchzoo.geometry.cameras import FOCAL_LENGTH, VIEW_COUNT
+from sketchzoo.geometry.errors import InputError
+from sketchzoo.sketches.framing import frame
+from sketchzoo.sketches.raster import rasterize
+from sketchzoo.sketches.strokes import Strokes
+from sketchzoo.sketches.stylizing import Style, stylize
+from sketchzoo.zoo.batch import Batch, Needs
+
+
+@dataclasses.dataclass(frozen=True)
+class SketchMix:
+    """The shares of the three kinds of sketch, and how the fresh ones vary."""
+
+    naive: float = 0.0
+    stylized: float = 1.0
+    restyled: float = 0.0  # the naive strokes, deformed afresh each time
+    line_width: tuple[float, float] = (2.5, 2.5)  # range of a restyled sketch's mean width, in pixels
+    looseness: tuple[float, float] = (1.0, 1.0)  # range of the factor on the paper's deformations
+    oversketching: tuple[float, float] = (1.0, 1.0)  # range of the factor on the chance of a second trace
+    mirror: bool = False  # flips half of the examples, sketch and shape together
+
+    def __post_init__(self) -> None:
+        shares = (self.naive, self.stylized, self.restyled)
+        if min(shares) < 0 or not any(shares):
+            raise InputError("data.sketches: naive, stylized and restyled must be shares, not all zero")
+
+    def draw_kind(self, rng: np.random.Generator) -> str:
+        chance = rng.random() * (self.naive + self.stylized + self.restyled)
+        return "naive" if chance < self.naive else "stylized" if chance < self.naive + self.stylized else "restyled"
+
+    def draw_style(self, rng: np.random.Generator) -> Style:
+        paper, looseness, width = Style(), rng.uniform(*self.looseness), rng.uniform(*self.line_width)
+        capped = min(looseness, 1.0)
+        return Style(
+            rotation=paper.rotation * looseness,
+            scale=paper.scale * looseness,
+            shift=paper.shift * looseness,
+            noise=paper.noise * looseness,
+            oversketching=paper.oversketching * capped * rng.uniform(*self.oversketching),
+            width=width,
+            width_spread=paper.width_spread * capped * width / paper.width,
+        )
+
+
+def make_example(
+    dataset: Dataset, shape: Shape, view: int, needs: Needs, mix: SketchMix, rng: np.random.Generator
+) -> Batch:
+    """The fields that `needs` names, without a batch axis. Further views, if needed, are drawn at random."""
+    others = (view + 1 + rng.permutation(VIEW_COUNT - 1)[: needs.views - 1]) % VIEW_COUNT
+    pictures = [_picture(dataset, shape, int(index), needs, mix, rng) for index in (view, *others)]
+    example = {field: np.stack([picture[field] for picture in pictures]) for field in pictures[0]}
+
+    if needs.points:
+        columns = ("points", "normals") if needs.normals else ("points",)
+        surface = _chunks(dataset, "surface", shape, columns, needs.points, rng)
+        example |= {column: surface[column][: needs.points].astype(np.float32) for column in columns}
+    if needs.queries:
+        near = round(needs.queries * needs.near_surface_share)
+        counts = {kind: n for kind, n in {"near": near, "uniform": needs.queries - near}.items() if n}
+        columns = tuple(f"{kind}_{name}" for kind in counts for name in ("points", "inside"))
+        samples = _chunks(dataset, "occupancy", shape, columns, max(counts.values()), rng)
+        for field, name, dtype in (("queries", "points", np.float32), ("inside", "inside", np.bool_)):
+            parts = [samples[f"{kind}_{name}"][:count] for kind, count in counts.items()]
+            example[field] = np.concatenate(parts).astype(dtype)
+    return _mirrored(example) if mix.mirror and rng.random() < 0.5 else example
+
+
+def _picture(
+    dataset: Dataset, shape: Shape, view: int, needs: Needs, mix: SketchMix, rng: np.random.Generator
+) -> Batch:
+    extras = ("mask",) * needs.mask + ("camera",) * needs.view
+    if (kind := mix.draw_kind(rng)) == "restyled":
+        record = dataset.read("naive", shape, view, ("stroke_points", "stroke_lengths", *extras))
+        lengths = record["stroke_lengths"]
+        strokes = Strokes(record["stroke_points"].astype(np.float32), lengths, np.ones(len(lengths), np.float32))
+        drawing = rasterize(stylize(strokes, rng, mix.draw_style(rng)))
+    else:
+        record = dataset.read(kind, shape, view, ("sketch", *extras))
+        drawing = record["sketch"][..., 0]
+
+    sketch, framing = frame(drawing, needs.sketch_size)
+    picture = {"sketch": sketch}
+    if needs.mask:
+        picture["mask"] = framing.map_mask(record["mask"][..., 0] > 127)
+    if needs.view:
+        azimuth, elevation, distance = record["camera"]
+        side = len(drawing)
+        offset = framing.map_points(np.full((1, 2), side / 2))[0] / needs.sketch_size
+        scale = FOCAL_LENGTH / distance * side * framing.scale / needs.sketch_size
+        picture["view"] = np.array([azimuth, elevation, scale, *offset], np.float32)
+    return picture
+
+
+def _chunks(
+    dataset: Dataset, table: str, shape: Shape, columns: tuple[str, ...], count: int, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """At least `count` samples, from random chunks and a random place in the first of them."""
+    chunks, size = {
+        "surface": (tables.SURFACE_CHUNKS, tables.SURFACE_CHUNK_SIZE),
+        "occupancy": (tables.OCCUPANCY_CHUNKS, tables.OCCUPANCY_CHUNK_SIZE),
+    }[table]
+    if count > chunks * size:
+        raise InputError(f"the model asks for {count} {table} samples, and a dataset holds {chunks * size}")
+    chosen = rng.permutation(chunks)[: math.ceil(count / size)]
+    records = [dataset.read(table, shape, int(chunk), columns) for chunk in chosen]
+    start = rng.integers(len(chosen) * size - count + 1)
+    return {column: np.concatenate([record[column] for record in records])[start:] for column in columns}
+
+
+def _mirrored(example: Batch) -> Batch:
+    flipped = dict(example)
+    for field in example.keys() & {"sketch", "mask"}:
+        flipped[field] = example[field][..., ::-1]
+    for field in example.keys() & {"points", "normals", "queries"}:
+        flipped[field] = example[field] * np.array([-1, 1, 1], np.float32)
+    if "view" in example:
+        view = flipped["view"] = example["view"].copy()
+        view[:, 0], view[:, 3] = -view[:, 0] % 360, 1 - view[:, 3]
+    return flipped

@@ -1,0 +1,118 @@
+"""The Grain pipeline from built datasets to the training loop."""
+
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Generator, Sequence
+
+import grain
+import numpy as np
+
+from sketchzoo.datasets.dataset import Dataset, Shape
+from sketchzoo.datasets.examples import SketchMix, make_example
+from sketchzoo.geometry.cameras import VIEW_COUNT
+from sketchzoo.geometry.errors import InputError
+from sketchzoo.geometry.seeds import random_stream
+from sketchzoo.zoo.batch import Batch, Needs
+
+_ENDLESS = 2**40
+
+
+class DatasetFeed:
+    """Mixes datasets by weight (default: by size), and validates on the first one's validation shapes."""
+
+    def __init__(
+        self,
+        datasets: Sequence[Dataset],
+        needs: Needs,
+        mix: SketchMix,
+        *,
+        weights: Sequence[float] = (),
+        categories: tuple[str, ...] = (),
+        validation_views: int = 4,
+        seed: int = 0,
+        workers: int = 0,
+    ):
+        self._datasets, self._needs, self._mix = datasets, needs, mix
+        self._seed, self._workers = seed, workers
+        self._shapes = [dataset.shapes("train", categories) for dataset in datasets]
+        _check_training_shapes(datasets, self._shapes, categories)
+        if weights and (len(weights) != len(datasets) or min(weights) <= 0):
+            raise InputError(f"data.weights: give one positive weight for each of the {len(datasets)} datasets")
+
+        streams = [
+            grain.MapDataset.range(len(shapes) * VIEW_COUNT)
+            .shuffle(int(random_stream(seed, "order", source).integers(2**31)))
+            .repeat()
+            .map(functools.partial(_locate, source))
+            for source, shapes in enumerate(self._shapes)
+        ]
+        self._order = grain.MapDataset.mix(streams, list(weights) or [len(shapes) for shapes in self._shapes])
+        self._validation = [
+            (shape, int(view))
+            for shape in datasets[0].shapes("validation", categories)
+            for view in random_stream("validation views", shape.id).permutation(VIEW_COUNT)[:validation_views]
+        ]
+        self.validation_size = len(self._validation)
+        self.trained_on = [shape.identity for shapes in self._shapes for shape in shapes]
+        self.sources = [
+            {"fingerprint": dataset.fingerprint, "credit": dataset.credit, "shapes": len(shapes)}
+            for dataset, shapes in zip(datasets, self._shapes, strict=True)
+        ]
+
+    def batches(self, first_step: int, batch_size: int, rows: Sequence[int]) -> Generator[Batch]:
+        steps = grain.MapDataset.range(first_step, _ENDLESS)
+        batches = steps.map(functools.partial(self._batch, batch_size, rows)).to_iter_dataset(
+            grain.ReadOptions(num_threads=0, prefetch_buffer_size=0)
+        )
+        if self._workers:
+            batches = batches.mp_prefetch(grain.MultiprocessingOptions(self._workers, per_worker_buffer_size=2))
+        with contextlib.closing(iter(batches)) as iterator:
+            yield from iterator
+
+    def validation_examples(self, indices: Sequence[int]) -> Batch:
+        mix = dataclasses.replace(self._mix, mirror=False)
+        return _stack(
+            [
+                make_example(self._datasets[0], shape, view, self._needs, mix, random_stream(shape.id, view))
+                for shape, view in (self._validation[index] for index in indices)
+            ]
+        )
+
+    def _batch(self, batch_size: int, rows: Sequence[int], step: int) -> Batch:
+        return _stack([self._example(step * batch_size + int(row)) for row in rows])
+
+    def _example(self, position: int) -> Batch:
+        source, shape, view = self._order[position]
+        rng = random_stream(self._seed, "example", position)
+        return make_example(self._datasets[source], self._shapes[source][shape], view, self._needs, self._mix, rng)
+
+
+def _locate(source: int, index: int) -> tuple[int, int, int]:
+    return source, *divmod(index, VIEW_COUNT)
+
+
+def _stack(examples: Sequence[Batch]) -> Batch:
+    return {field: np.stack([example[field] for example in examples]) for field in examples[0]}
+
+
+def _check_training_shapes(
+    datasets: Sequence[Dataset], shapes: Sequence[Sequence[Shape]], categories: tuple[str, ...]
+) -> None:
+    if unknown := set(categories) - {shape.category for group in shapes for shape in group}:
+        known = sorted({shape.category for dataset in datasets for shape in dataset.shapes("train")})
+        raise InputError(f"data.categories: no {', '.join(sorted(unknown))}; there are {', '.join(known)}")
+    held_out = {
+        shape.identity: dataset.folder
+        for dataset in datasets
+        for split in ("validation", "test")
+        for shape in dataset.shapes(split)
+    }
+    for dataset, group in zip(datasets, shapes, strict=True):
+        if not group:
+            raise InputError(f"{dataset.folder}: has no training shapes")
+        for shape in group:
+            if shape.identity in held_out:
+                raise InputError(
+                    f"{dataset.folder}: trains on {shape.id}, which {held_out[shape.identity]} holds out"
+                )

@@ -1,0 +1,58 @@
+"""From a run to a checkpoint that `zoo.load` opens."""
+
+import logging
+
+from etils import epath
+
+from sketchzoo.experiments.snapshots import Snapshots
+from sketchzoo.experiments.workdir import Run
+from sketchzoo.geometry.errors import InputError
+from sketchzoo.geometry.storage import PathLike, files_under
+from sketchzoo.sketches.framing import INK_SHARE
+from sketchzoo.zoo import checkpoint
+from sketchzoo.zoo.cards import CARD_NAME, Card
+
+_log = logging.getLogger(__name__)
+
+
+def export(
+    workdir: PathLike, output: PathLike, *, last: bool = False, half: bool = False, overwrite: bool = False
+) -> Card:
+    """Takes the weights that were best on validation, or the newest if asked to or if there was none."""
+    workdir, output = epath.Path(workdir), epath.Path(output)
+    run, snapshots = Run.read(workdir), Snapshots(workdir)
+    progress = snapshots.newest()
+    if not progress.step:
+        raise InputError(f"{workdir}: has no whole checkpoint")
+    if progress.step < run.config["steps"]:
+        _log.warning("%s has only reached step %d of %d", workdir, progress.step, run.config["steps"])
+    step = progress.step if last or progress.best_step is None else progress.best_step
+    if not snapshots.is_whole(step):
+        raise InputError(f"{workdir}: the best checkpoint, of step {step}, is damaged; --last takes the newest")
+    variables = snapshots.read(step)["variables"]
+    variables = checkpoint.to_half(variables) if half else variables
+
+    card = Card(
+        architecture=run.config["architecture"],
+        config=run.config,
+        framing={"ink_share": INK_SHARE, "size": run.sketch_size},
+        training_data=run.inherited_sources + run.sources,
+        command=run.command,
+        compute={"step": step, "steps_trained": progress.step, "seconds": progress.seconds},
+        scores=[],
+        checksums={},
+    )
+    _make_room(output, overwrite)
+    return checkpoint.save(output, variables, card, run.trained_on)
+
+
+def _make_room(output: epath.Path, overwrite: bool) -> None:
+    """Removes an old checkpoint's own files, and never anything else."""
+    if not output.exists() or (output.is_dir() and not files_under(output)):
+        return
+    if not (output / CARD_NAME).exists():
+        raise InputError(f"{output}: already exists and is not a checkpoint; name a new folder")
+    if not overwrite:
+        raise InputError(f"{output}: already holds a checkpoint; pass --overwrite to replace it")
+    Card.read(output)
+    (output / checkpoint.WEIGHTS).rmtree(missing_ok=True)

@@ -1,0 +1,48 @@
+"""What a model reads. Only the fields that it asks for are ever loaded."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+Batch = dict[str, Any]
+"""Arrays with a leading axis of examples:
+
+    sketch    uint8   [b, views, size, size]   framed, dark ink on white
+    mask      bool    [b, views, size, size]   the foreground, framed with its sketch
+    view      float32 [b, views, 5]            azimuth, elevation, scale, x offset, y offset
+    points    float32 [b, n, 3]                on the surface
+    normals   float32 [b, n, 3]
+    queries   float32 [b, q, 3]                in space
+    inside    bool    [b, q]
+    key       key     [b]                      for `loss` only: one random key for each example
+
+A view's scale and offset are in widths of the framed picture: the shape's centre lies at the offset, and
+one unit of length there spans `scale`.
+"""
+
+
+@dataclasses.dataclass(frozen=True)
+class Needs:
+    sketch_size: int
+    views: int = 1  # sketches of one shape in a training example
+    mask: bool = False
+    view: bool = False
+    points: int = 0
+    normals: bool = False
+    queries: int = 0
+    near_surface_share: float = 0.0  # of the queries; the rest are uniform in the cube around the shape
+
+    def blank_batch(self, size: int) -> Batch:
+        """Zeros in the shapes and types of a batch."""
+        picture = (size, self.views, self.sketch_size, self.sketch_size)
+        fields = {
+            "sketch": (True, picture, np.uint8),
+            "mask": (self.mask, picture, np.bool_),
+            "view": (self.view, (size, self.views, 5), np.float32),
+            "points": (self.points, (size, self.points, 3), np.float32),
+            "normals": (self.normals, (size, self.points, 3), np.float32),
+            "queries": (self.queries, (size, self.queries, 3), np.float32),
+            "inside": (self.queries, (size, self.queries), np.bool_),
+        }
+        return {name: np.zeros(shape, dtype) for name, (wanted, shape, dtype) in fields.items() if wanted}

@@ -1,0 +1,61 @@
+"""A pretrained checkpoint: an Orbax folder beside its card. Loading one runs no code from it."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Any
+
+import jax
+import numpy as np
+from etils import epath
+
+from sketchzoo.geometry.errors import InputError
+from sketchzoo.geometry.storage import PathLike, checksums, fingerprint, read_locally, write_locally
+from sketchzoo.zoo.cards import DEFAULT_MODEL, Card, locate
+from sketchzoo.zoo.contract import Variables
+from sketchzoo.zoo.reconstructor import Reconstructor
+from sketchzoo.zoo.registry import create
+from sketchzoo.zoo.weights import restore_tree, save_tree
+
+WEIGHTS = "weights"
+_TRAINED_ON = "trained_on.txt"
+
+
+def shape_tag(identity: str) -> str:
+    """How a checkpoint remembers a training shape, without giving its name away."""
+    return fingerprint(identity)[:12]
+
+
+def load(name: PathLike = DEFAULT_MODEL, **settings: Any) -> Reconstructor:
+    """Loads a shipped checkpoint by name, a folder, or `hf://owner/repo`.
+
+    `settings` replace fields of the model that need no new weights, such as `refinement_steps=30`.
+    """
+    with read_locally(locate(name)) as folder:
+        card = Card.read(folder)
+        found = checksums(folder)
+        for file, checksum in card.checksums.items():
+            if found.get(file) != checksum:
+                raise InputError(f"{name}: {file} is missing or damaged (its checksum differs from the card's)")
+        module = create(card.architecture, card.config["model"] | settings)
+        stored = restore_tree(folder / WEIGHTS)
+        trained_on = frozenset((folder / _TRAINED_ON).read_text().split())
+    variables = jax.tree.map(lambda x: x.astype(np.float32) if x.dtype == np.float16 else x, stored)
+    return Reconstructor(module, jax.device_put(variables), str(name), card, trained_on)
+
+
+def to_half(variables: Variables) -> Variables:
+    """The parameters in float16. Batch statistics stay as they are: a variance can leave its range."""
+    if any(np.abs(x).max() > np.finfo(np.float16).max for x in jax.tree.leaves(variables["params"])):
+        raise InputError("--half: some weights are too large for float16")
+    return {**variables, "params": jax.tree.map(lambda x: np.asarray(x, np.float16), variables["params"])}
+
+
+def save(destination: epath.Path, variables: Variables, card: Card, trained_on: Iterable[str]) -> Card:
+    """Returns the card with its checksums. It is written last, so a folder with a card is whole."""
+    with write_locally(destination) as folder:
+        save_tree(folder / WEIGHTS, variables)
+        (folder / _TRAINED_ON).write_text("".join(f"{tag}\n" for tag in sorted(trained_on)))
+        own = {k: v for k, v in checksums(folder).items() if k.split("/")[0] in (WEIGHTS, _TRAINED_ON)}
+        card = dataclasses.replace(card, checksums=own)
+    card.write(destination)
+    return card

@@ -1,0 +1,16 @@
+"""Downloads from Hugging Face, for things that the user has named."""
+
+import pathlib
+
+from sketchzoo.geometry.errors import InputError
+
+
+def download(repository: str, pattern: str | None = None) -> pathlib.Path:
+    """The local folder of a repository's files, or of those that match `pattern`. They are cached."""
+    import huggingface_hub  # slow to import, and rarely needed
+
+    try:
+        return pathlib.Path(huggingface_hub.snapshot_download(repository, allow_patterns=pattern))
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise InputError(f"{repository}: cannot be downloaded from Hugging Face ({cause})") from None

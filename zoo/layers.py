@@ -1,0 +1,50 @@
+"""Layers that several models share."""
+
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+
+BATCH_NORM_MOMENTUM = 0.9
+
+
+def convolution(features: int, kernel: int, *, stride: int = 1, dtype: Any, name: str) -> nn.Conv:
+    """A convolution for use before batch norm, padded evenly as in PyTorch (`SAME` is lopsided at stride 2)."""
+    return nn.Conv(
+        features,
+        (kernel, kernel),
+        stride,
+        padding=kernel // 2,
+        use_bias=False,
+        kernel_init=nn.initializers.he_normal(),
+        dtype=dtype,
+        name=name,
+    )
+
+
+def batch_norm(*, train: bool, dtype: Any, axis_name: str | None, name: str, affine: bool = True) -> nn.BatchNorm:
+    """Its statistics span all devices, so that their number does not change the result."""
+    return nn.BatchNorm(
+        use_running_average=not train,
+        momentum=BATCH_NORM_MOMENTUM,
+        use_bias=affine,
+        use_scale=affine,
+        dtype=dtype,
+        axis_name=axis_name,
+        name=name,
+    )
+
+
+def max_pool(x: jax.Array) -> jax.Array:
+    """[b, h, w, c] -> [b, h / 2, w / 2, c], for even h and w: a 3×3 window at stride 2 with padding 1.
+
+    It is written with slices because the gradient of `nn.max_pool` is very slow on a CPU.
+    """
+    for axis in (1, 2):
+        pairs = x.reshape(*x.shape[:axis], -1, 2, *x.shape[axis + 1 :])
+        even, odd = jnp.unstack(pairs, axis=axis + 1)
+        padding = [(1, -1, 0) if index == axis else (0, 0, 0) for index in range(x.ndim)]
+        before = jax.lax.pad(odd, jnp.array(-jnp.inf, x.dtype), padding)
+        x = jnp.maximum(jnp.maximum(even, odd), before)
+    return x

@@ -1,0 +1,49 @@
+"""Architectures by name."""
+
+import dataclasses
+import pkgutil
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from sketchzoo.geometry.errors import InputError
+
+if TYPE_CHECKING:
+    from sketchzoo.zoo.contract import Model
+
+_Class = TypeVar("_Class", bound=type)
+
+_BUILT_IN = {
+    "psgn": "sketchzoo.zoo.psgn:PSGN",
+    "occnet": "sketchzoo.zoo.occnet:OccNet",
+}
+_registered: dict[str, type] = {}
+
+
+def register(name: str) -> Callable[[_Class], _Class]:
+    """Class decorator: makes a `zoo.Model` from outside available to configs and checkpoints."""
+    if name in _BUILT_IN:
+        raise InputError(f"{name}: that name belongs to a built-in architecture")
+
+    def add(model_class: _Class) -> _Class:
+        _registered[name] = model_class
+        return model_class
+
+    return add
+
+
+def list_architectures() -> list[str]:
+    return [*_BUILT_IN, *_registered]
+
+
+def create(architecture: str, settings: Mapping[str, Any]) -> "Model":
+    """The Flax module of an architecture, with its fields taken from `settings`."""
+    if architecture not in list_architectures():
+        raise InputError(
+            f"{architecture}: no such architecture; there are {', '.join(list_architectures())}. "
+            "Your own must be imported first, so that `zoo.register` runs"
+        )
+    model_class = _registered.get(architecture) or pkgutil.resolve_name(_BUILT_IN[architecture])
+    if unknown := settings.keys() - {field.name for field in dataclasses.fields(model_class)}:
+        raise InputError(f"{architecture}: has no setting {', '.join(sorted(unknown))}")
+    # JSON has no tuples, and a module must be hashable to be jitted.
+    return model_class(**{k: tuple(v) if isinstance(v, list) else v for k, v in settings.items()})

@@ -1,0 +1,87 @@
+"""The ResNet encoder that the baselines share. With its defaults it is ResNet-18."""
+
+import functools
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+
+from sketchzoo.geometry.errors import InputError
+from sketchzoo.zoo.contract import Model
+from sketchzoo.zoo.layers import batch_norm, convolution, max_pool
+
+_IMAGENET_MEAN = (0.485, 0.456, 0.406)
+_IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
+
+
+class ResNet(nn.Module):
+    widths: tuple[int, ...] = (64, 128, 256, 512)
+    depths: tuple[int, ...] = (2, 2, 2, 2)
+    dtype: Any = jnp.float32
+    axis_name: str | None = None
+
+    @nn.compact
+    def __call__(self, images: jax.Array, train: bool) -> jax.Array:
+        """[b, h, w, c] -> [b, h / 32, w / 32, widths[-1]] for four stages."""
+        conv = functools.partial(convolution, dtype=self.dtype)
+        norm = functools.partial(batch_norm, train=train, dtype=self.dtype, axis_name=self.axis_name)
+        # The names are torchvision's and timm's, which makes their weights easy to import.
+        x = conv(self.widths[0], 7, stride=2, name="conv1")(images)
+        x = max_pool(nn.relu(norm(name="bn1")(x)))
+        for stage, (width, depth) in enumerate(zip(self.widths, self.depths, strict=True)):
+            for block in range(depth):
+                name, stride = f"layer{stage + 1}_{block}", 2 if stage and not block else 1
+                y = conv(width, 3, stride=stride, name=f"{name}_conv1")(x)
+                y = nn.relu(norm(name=f"{name}_bn1")(y))
+                y = norm(name=f"{name}_bn2")(conv(width, 3, name=f"{name}_conv2")(y))
+                if x.shape != y.shape:
+                    x = conv(width, 1, stride=stride, name=f"{name}_downsample_0")(x)
+                    x = norm(name=f"{name}_downsample_1")(x)
+                x = nn.relu(x + y)
+        return x
+
+
+class SketchEncoder(nn.Module):
+    """A ResNet, averaged over the picture and over the views, then one linear layer."""
+
+    widths: tuple[int, ...]
+    depths: tuple[int, ...]
+    embedding_size: int
+    imagenet_input: bool  # three normalised channels, as ImageNet weights expect; or one of ink
+    dtype: Any = jnp.float32
+    axis_name: str | None = None
+
+    @nn.compact
+    def __call__(self, sketch: jax.Array, train: bool) -> jax.Array:
+        """uint8 [b, views, size, size] -> float32 [b, embedding_size]"""
+        grey = jnp.asarray(sketch, jnp.float32).reshape(-1, *sketch.shape[2:], 1) / 255
+        if self.imagenet_input:
+            images = (grey - jnp.array(_IMAGENET_MEAN)) / jnp.array(_IMAGENET_DEVIATION)
+        else:
+            images = 1 - grey
+        features = ResNet(self.widths, self.depths, self.dtype, self.axis_name, name="resnet")(images, train)
+        pooled = features.reshape(len(sketch), -1, features.shape[-1]).mean(axis=1, dtype=jnp.float32)
+        return nn.Dense(self.embedding_size, name="projection")(pooled)
+
+
+class ResNetModel(Model):
+    """A model whose sketch goes through a `SketchEncoder` named `encoder`. The defaults are the paper's."""
+
+    sketch_size: int = 224
+    encoder_widths: tuple[int, ...] = (64, 128, 256, 512)
+    encoder_depths: tuple[int, ...] = (2, 2, 2, 2)
+    embedding_size: int = 256
+    imagenet_input: bool = True
+
+    def setup(self) -> None:
+        if self.sketch_size % 4:
+            raise InputError(f"model.sketch_size: must be a multiple of 4, not {self.sketch_size}")
+        self.encoder = SketchEncoder(
+            self.encoder_widths,
+            self.encoder_depths,
+            self.embedding_size,
+            self.imagenet_input,
+            self.dtype,
+            self.axis_name,
+        )
