@@ -11,7 +11,8 @@ _NO_PARENT = "0"
 def read_classification(path: str | Path | StoredFile) -> dict[str, tuple[str, ...]]:
     """Each model's ID ("m1298") -> its class, then that class's ancestors ("F117", "airplane", "aircraft").
 
-    The file has `PSB 1`, then `<classes> <models>`, then blocks of `<name> <parent or 0> <count>` and model numbers.
+    The file has `PSB 1`, then `<classes> <models>`, then for each class `<name> <parent or 0> <count>`
+    and one model number a line.
     """
     file = stored(path)
     rows = [(number, line.split()) for number, line in enumerate(file.text().splitlines(), 1) if line.strip()]

@@ -16,7 +16,7 @@ from sketchzoo.geometry.orientation import canonical_rotation
 from sketchzoo.geometry.reading import MESH_SUFFIXES
 
 LAYOUTS = tuple(READERS)
-_PART_OF_A_COLLECTION = re.compile(r"\d{8}\.zip|.*\.sh3f", re.IGNORECASE)
+_PART_OF_A_COLLECTION = re.compile(r"0\d{7}\.zip|.*\.sh3f", re.IGNORECASE)
 _MOST_CATEGORIES_NAMED = 60
 
 
@@ -29,7 +29,8 @@ def open_collection(
 ) -> list[ShapeSource]:
     """The shapes in a folder, a zip archive or one mesh file, sorted by category and ID. No mesh is read.
 
-    `layout` is "auto" or one of `LAYOUTS`. No `categories` means all. `up` and `front` replace the layout's axes.
+    `layout` is "auto" or one of `LAYOUTS`. No `categories` means all. `up` and `front` replace the
+    layout's axes.
     """
     if layout not in ("auto", *LAYOUTS):
         raise InputError(f"unknown layout {layout!r}; choose auto, {', '.join(LAYOUTS)}")

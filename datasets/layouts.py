@@ -18,6 +18,9 @@ from sketchzoo.geometry.reading import MESH_SUFFIXES
 # Files go by their whole paths, so that a category's folder is recognised when it is opened alone.
 Files = Mapping[PurePosixPath, StoredFile]
 
+# ModelNet10 lays the longer side of a class along Y, which turns the wide ones to face −X.
+_MODELNET_SIDEWAYS = ("bathtub", "desk", "dresser", "monitor", "night_stand", "sofa", "table")
+
 
 @dataclasses.dataclass(frozen=True)
 class Entry:
@@ -33,7 +36,7 @@ def _matching(files: Files, ending: str) -> Iterator[tuple[re.Match[str], Stored
 
 
 def _shapenet(files: Files, model: str, front: str) -> Iterator[Entry]:
-    for match, file in _matching(files, rf"(\d{{8}})(?:\.zip)?/([^/]+)/{re.escape(model)}"):
+    for match, file in _matching(files, rf"(0\d{{7}})(?:\.zip)?/([^/]+)/{re.escape(model)}"):
         synset, name = match.groups()
         source = MeshFile(name, SYNSETS.get(synset, synset), file, "+y", front, f"shapenet/{name}")
         yield Entry(source, (synset,))
@@ -42,7 +45,8 @@ def _shapenet(files: Files, model: str, front: str) -> Iterator[Entry]:
 def _modelnet(files: Files) -> Iterator[Entry]:
     for match, file in _matching(files, r"(?:train|test)/(([^/]+)_\d{4})\.off"):
         name, category = match.groups()
-        yield Entry(MeshFile(name, category, file, "+z", "-y", f"modelnet/{name}"))
+        front = "-x" if category in _MODELNET_SIDEWAYS else "-y"
+        yield Entry(MeshFile(name, category, file, "+z", front, f"modelnet/{name}"))
 
 
 def _psb(files: Files) -> Iterator[Entry]:

@@ -10,7 +10,7 @@ from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.files import StoredFile, folded, list_files
 
 # Where one view is saved in several formats, the first of these is used.
-_FORMATS = (".png", ".svg", ".tif", ".tiff", ".bmp", ".webp", ".jpg", ".jpeg")
+_FORMATS = (".png", ".svg", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".jpg", ".jpeg")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Pairs:
 
 
 def find_drawings(path: str | Path, shape_ids: Iterable[str]) -> Pairs:
-    """Searches a folder or zip for `<id>.png`, `<id>-<view>.png`, `<id>_<view>.png` and `<id>/<anything>.png`.
+    """Searches a folder or zip for pictures named `<id>`, `<id>-<view>`, `<id>_<view>` or `<id>/<any>`.
 
     Any picture format and letter case will do, at any depth. Where several IDs fit a name, the longest wins.
     """

@@ -34,7 +34,7 @@ class ShapeSource(abc.ABC):
 
 @dataclasses.dataclass(frozen=True)
 class MeshFile(ShapeSource):
-    """A mesh in a folder or an archive. Only `load` complains about a bad file, so that a build can skip it."""
+    """A mesh in a folder or archive. Only `load` complains about a bad file, so a build can skip it."""
 
     file: StoredFile
     up: str = "+y"

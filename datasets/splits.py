@@ -3,7 +3,7 @@
 import collections
 import logging
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from sketchzoo.datasets.sources import ShapeSource
 from sketchzoo.geometry.errors import InputError
@@ -29,10 +29,11 @@ def assign_splits(
 ) -> dict[str, list[ShapeSource]]:
     """The shapes of each of `SPLITS`, in the order given.
 
-    `id_lists` maps splits to files with one ID a line. Without a test list, `test_count` shapes of each category
-    are drawn from those on no list; without a validation list, `validation_count` are drawn from the training
-    shapes. With a training list, shapes that are still unassigned are left out. `held_out` IDs always go to
-    test, and count toward `test_count`. Identical files share a split: the latest in `SPLITS` that any is given.
+    `id_lists` maps splits to files with one ID a line. Without a test list, `test_count` shapes of each
+    category are drawn from those on no list; without a validation list, `validation_count` are drawn from
+    the training shapes. With a training list, shapes that are still unassigned are left out. `held_out` IDs
+    always go to test, and count toward `test_count`. Identical files share a split: the latest in `SPLITS`
+    that any of them is given.
     """
     counts = {"test": test_count, "validation": validation_count}
     if min(counts.values()) < 0:
@@ -108,7 +109,10 @@ def _read_lists(id_lists: Mapping[str, str | Path], sources: Sequence[ShapeSourc
             raise InputError(f"{path}: {split!r} is not a split; choose {', '.join(SPLITS)}")
         absent = []
         for line in read_id_list(path):
-            shape_id = spellings.get(line) or spellings.get(folded(line))
+            # A list may be a listing of the files, with their folders and extensions.
+            path_in_list = PureWindowsPath(folded(line))
+            guesses = (line, folded(line), path_in_list.name, path_in_list.stem)
+            shape_id = next((spellings[guess] for guess in guesses if guess in spellings), None)
             if given.setdefault(shape_id or line, split) != split:
                 raise InputError(f"{path}: {line} is also in {id_lists[given[shape_id or line]]}")
             if shape_id is None:

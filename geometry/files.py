@@ -6,6 +6,7 @@ import functools
 import hashlib
 import os
 import posixpath
+import stat
 import unicodedata
 import zipfile
 import zlib
@@ -44,9 +45,11 @@ class StoredFile:
         """The content, of at most `MAX_FILE_BYTES`."""
         with _blaming(self):
             if self.member is None:
-                check_size(self, self.path.stat().st_size)
-                with self.path.open("rb") as stream:
-                    return stream.read(self.path.stat().st_size)
+                status = self.path.stat()
+                if not stat.S_ISREG(status.st_mode):
+                    raise InputError(f"{self}: is {'a folder, ' * self.path.is_dir()}not an ordinary file")
+                check_size(self, status.st_size)
+                return self.path.read_bytes()
             archive, members = _archive(self.path)
             if self.member not in members:
                 raise InputError(f"{self}: no such file in the archive")
@@ -76,9 +79,9 @@ class StoredFile:
                 return StoredFile(
                     self.path, _spelled(posixpath.join(posixpath.dirname(self.member), relative))
                 )
-            # A link counts as its target. A folder of links to one store, as caches make, still works.
+            # A link counts as its target. That may lie beside this file's own target, as in download caches.
             target = self.path.parent / relative
-            if target.resolve().is_relative_to(self.path.resolve().parent):
+            if {self.path.parent.resolve(), self.path.resolve().parent} & set(target.resolve().parents):
                 return StoredFile(target)
         raise InputError(f"{self}: refers to {reference!r}, which is outside its folder")
 
@@ -112,7 +115,7 @@ def check_packing(name: object, entry: zipfile.ZipInfo) -> None:
 def list_files(
     path: str | Path, skip: Callable[[str], bool] = lambda name: False
 ) -> dict[PurePosixPath, StoredFile]:
-    """The files in a zip archive or below a folder, sorted by their relative paths. Any other file lists itself.
+    """The files in a zip or below a folder, sorted by their relative paths. Any other file lists itself.
 
     Hidden files, the debris that macOS adds, and folders and files whose name `skip` accepts are left out.
     Accents are composed (NFC) in the relative paths.

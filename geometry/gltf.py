@@ -1,4 +1,4 @@
-"""glTF and GLB. trimesh decodes them, once the header shows that it can do so rightly and within the limits."""
+"""glTF and GLB. trimesh decodes them, once the header shows that it can, and within the limits."""
 
 import io
 import json
@@ -7,7 +7,7 @@ import urllib.parse
 from typing import Any
 
 import numpy as np
-from trimesh.exchange.gltf import load_glb, load_gltf
+from trimesh.exchange.gltf import load_gltf
 
 from sketchzoo.geometry.files import StoredFile, check_size
 from sketchzoo.geometry.limits import check_counts
@@ -23,9 +23,10 @@ _GEOMETRY_EXTENSIONS = ("draco", "meshopt", "mesh_quantization", "gpu_instancing
 Header = dict[str, Any]
 
 
-def buffer_files(file: StoredFile, data: bytes) -> dict[str, StoredFile]:
-    """The files that hold a scene's buffers, by their URIs. Each lies in or below the scene's folder."""
-    return _buffer_files(file, _header(data))
+def buffer_files(file: StoredFile, data: bytes) -> list[StoredFile]:
+    """The other files that hold a scene's buffers. Each lies in or below the scene's folder."""
+    files = (_buffer_file(file, buffer) for buffer in _header(data).get("buffers", []))
+    return list(dict.fromkeys(filter(None, files)))
 
 
 def parse_gltf(file: StoredFile, data: bytes) -> tuple[np.ndarray, np.ndarray]:
@@ -33,13 +34,11 @@ def parse_gltf(file: StoredFile, data: bytes) -> tuple[np.ndarray, np.ndarray]:
     header = _header(data)
     _check_supported(header)
     _check_sizes(file, header)
-    buffers: dict[str, bytes] = {}
-    for uri, buffer in _buffer_files(file, header).items():
-        buffers[uri] = buffer.read()
-        check_size(file, sum(map(len, buffers.values())))
-    load = load_glb if data.startswith(b"glTF") else load_gltf
+    for node in header.get("nodes", []):
+        node.pop("camera", None)  # trimesh would lose the node's mesh and children
     # Given only these buffers to resolve names in, trimesh can open nothing itself.
-    scene = load(io.BytesIO(data), resolver=buffers, skip_materials=True)  # type: ignore[arg-type]
+    buffers = _read_buffers(file, data, header)
+    scene = load_gltf(io.BytesIO(json.dumps(header).encode()), resolver=buffers, skip_materials=True)
 
     poses = {scene["base_frame"]: np.eye(4)}
     vertices, faces = [np.empty((0, 3))], [np.empty((0, 3), int)]
@@ -59,17 +58,38 @@ def parse_gltf(file: StoredFile, data: bytes) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(vertices), np.concatenate(faces)
 
 
+def _chunks(data: bytes) -> tuple[bytes, bytes]:
+    """The JSON text, and the buffer that a GLB holds after it."""
+    if not data.startswith(b"glTF"):
+        return data, b""
+    size, text_size = struct.unpack_from("<II", data, 8)
+    if size > len(data):
+        raise ValueError(f"is cut short: it states {size:,} bytes and holds {len(data):,}")
+    return data[20 : 20 + text_size], data[28 + text_size :]
+
+
 def _header(data: bytes) -> Header:
-    if data.startswith(b"glTF"):
-        data = data[20 : 20 + struct.unpack_from("<I", data, 12)[0]]
+    data = _chunks(data)[0]
     if sum(map(data.count, (b",", b"[", b"{"))) > _MAX_JSON_ITEMS:
         raise ValueError(f"its description has more than the limit of {_MAX_JSON_ITEMS:,} items")
     return json.loads(data)
 
 
-def _buffer_files(file: StoredFile, header: Header) -> dict[str, StoredFile]:
-    uris = (buffer.get("uri", "data:") for buffer in header.get("buffers", []))
-    return {uri: file.beside(urllib.parse.unquote(uri)) for uri in uris if not uri.startswith("data:")}
+def _buffer_file(file: StoredFile, buffer: Header) -> StoredFile | None:
+    uri = buffer.get("uri", "data:")
+    return None if uri.startswith("data:") else file.beside(urllib.parse.unquote(uri))
+
+
+def _read_buffers(file: StoredFile, data: bytes, header: Header) -> dict[str, bytes]:
+    """The buffers that are not written out in the header, under names that replace their URIs there."""
+    buffers, size = {}, 0
+    for index, buffer in enumerate(header.get("buffers", [])):
+        if (other := _buffer_file(file, buffer)) or "uri" not in buffer:
+            buffer["uri"] = name = str(index)
+            buffers[name] = other.read() if other else _chunks(data)[1]
+            size += len(buffers[name])
+            check_size(file, size)
+    return buffers
 
 
 def _check_supported(header: Header) -> None:

@@ -1,4 +1,4 @@
-"""Lines of numbers as arrays. Text is taken a block at a time, so memory follows the numbers that are kept."""
+"""Lines of numbers as arrays. Text is taken a block at a time, to bound the memory that it needs."""
 
 import codecs
 import dataclasses
@@ -11,7 +11,7 @@ from sketchzoo.geometry.limits import check_counts
 
 _BLOCK_BYTES = 2**20
 _LINE_END = re.compile(rb"[\r\n](?<![\\\r].)", re.DOTALL)  # not one that a backslash continues
-_COMMENT = re.compile(rb"#.*")
+_COMMENT = re.compile(rb"#(?<!\d\.#).*")  # "1.#QNAN" is a bad number, not a good one and a comment
 # Only before a number: elsewhere a backslash is the end of a Windows path in a name.
 _CONTINUATION = re.compile(rb"\\\n(?=[ \t]*[-+.\d])")
 
@@ -42,6 +42,8 @@ class Rows:
 
 def text_blocks(data: bytes) -> Iterator[bytes]:
     """Whole lines, ended by newlines alone, without comments, and joined where a backslash continues them."""
+    if b"\0" in data[:4]:
+        raise ValueError("is not plain text; if it is UTF-16, save it as UTF-8")
     start = len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
     while True:
         cut = _LINE_END.search(data, start + _BLOCK_BYTES)

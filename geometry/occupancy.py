@@ -28,7 +28,7 @@ RAY_DIRECTIONS = _even_directions()
 
 
 def is_inside(mesh: trimesh.Trimesh, points: np.ndarray) -> np.ndarray:
-    """[n, 3] -> bool [n]: whether fewer than 3 of 32 rays escape from a point, or it lies in the surface's shell.
+    """[n, 3] -> bool [n]: whether fewer than 3 of 32 rays escape from a point, or it is in the shell.
 
     The shell is probed along the same rays. Over a flat face that finds at least 92% of `SHELL_THICKNESS`.
     """

@@ -68,7 +68,7 @@ class _BinaryBody:
     def view(self, kind: np.dtype) -> np.ndarray:
         """[cells]: the value that would start at each cell."""
         count = max(0, len(self._data) - kind.itemsize + 1)
-        return np.ndarray(count, kind.newbyteorder(self._byte_order), self._data, strides=(1,))
+        return np.ndarray(count, self._byte_order + kind.str[1:], self._data, strides=(1,))
 
     def next_rows(self, element: _Element) -> tuple[np.ndarray, np.ndarray]:
         """The cells at which the element's rows start and end, [count] each."""

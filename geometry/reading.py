@@ -60,16 +60,14 @@ def mesh_digest(file: StoredFile) -> str:
     digest = hashlib.sha256(data)
     if file.suffix in (".glb", ".gltf"):
         with _blaming(file):
-            for buffer in buffer_files(file, data).values():
+            for buffer in buffer_files(file, data):
                 digest.update(buffer.read())
     return digest.hexdigest()
 
 
 def _parse(file: StoredFile, suffixes: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Vertices, [v, 3] or [v, 6], and triangles [f, 3]."""
-    if file.member is None and file.path.is_dir():
-        raise InputError(f"{file}: is a folder, not a file")
-    if file.suffix not in suffixes:
+    if file.suffix not in suffixes and not (file.member is None and file.path.is_dir()):
         raise InputError(f"{file}: the extension must be one of {', '.join(suffixes)}")
     data = file.read()
     with _blaming(file), np.errstate(all="ignore"):

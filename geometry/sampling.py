@@ -58,7 +58,7 @@ def sample_surface(
 def _is_uppermost(
     caster: RayCaster, points: np.ndarray, normals: np.ndarray, faces: np.ndarray
 ) -> np.ndarray:
-    """bool [n]: of all the faces through a point, a ray meets exactly one first, and only that one keeps it."""
+    """bool [n]: of all the faces through a point, a ray meets one first, and only that one keeps it."""
     upward = normals * np.where(normals @ _SKEW < 0, np.float32(-1), np.float32(1))[:, None]
     met = caster.first_face(points + _CLEARANCE * upward, -upward)
     return (met == faces) | (met < 0)

@@ -26,8 +26,9 @@ def parse_obj(data: bytes) -> tuple[np.ndarray, np.ndarray]:
         faces = read_rows([_OBJ_OTHER_INDICES.sub(b"", b"\n".join(_OBJ_FACE.findall(block)))])
         indices = faces.values - 1
         if (faces.values < 0).any():  # these count back from the latest vertex above the face
-            places = ([line.start() for line in kind.finditer(block)] for kind in (_OBJ_VERTEX, _OBJ_FACE))
-            above = vertex_count + np.repeat(np.searchsorted(*places), faces.lengths)
+            vertex_places = [line.start() for line in _OBJ_VERTEX.finditer(block)]
+            face_places = [line.start() for line in _OBJ_FACE.finditer(block)]
+            above = vertex_count + np.repeat(np.searchsorted(vertex_places, face_places), faces.lengths)
             indices = np.where(faces.values < 0, above + faces.values, indices)
         vertices.append(points)
         corners.append(indices)
