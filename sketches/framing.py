@@ -64,7 +64,8 @@ def _resample(picture: np.ndarray, scale: float, offset: tuple[float, float], si
     # Pillow's crop pads with zeros. The extra pixel keeps the filter from stopping at the crop's edge.
     x, y = math.floor(x0) - 1, math.floor(y0) - 1
     padded = Image.fromarray(picture).crop((x, y, math.ceil(x1) + 1, math.ceil(y1) + 1))
-    result[top:bottom, left:right] = padded.resize(
+    resized = padded.resize(
         (right - left, bottom - top), Image.Resampling.BILINEAR, (x0 - x, y0 - y, x1 - x, y1 - y)
     )
+    result[top:bottom, left:right] = np.asarray(resized)
     return result

@@ -1,5 +1,6 @@
 """Separates ink from paper: colour, polarity, shadows, grain and specks."""
 
+import functools
 import math
 
 import numpy as np
@@ -12,37 +13,71 @@ from sketchzoo.sketches.line_width import block_maximum
 _THUMBNAIL_SIDE = 256  # shading is estimated at this size
 _BROADEST_STROKE = 21  # in thumbnail pixels: anything broader is shading, or a filled area
 _SEARCH_SIDE = 800  # specks are found at this size
-_FAINTEST_INK = 12  # of 255
+_FAINTEST_INK, _COARSEST_GRAIN = 12, 32  # of 255
+_SMALLEST_DRAWING = 8  # in pixels
 _SPECK_SHARE = 0.06  # of the largest group of strokes
 
 
 def extract_ink(picture: Image.Image) -> np.ndarray:
     """An L or RGB picture of a drawing -> uint8 [h, w], black ink on pure white."""
     step = math.ceil(max(picture.size) / _THUMBNAIL_SIDE)
-    if _has_light_ink(picture.reduce(step).convert("L")):
-        picture = ImageChops.invert(picture)
-    sample = picture.resize([math.ceil(side / step) for side in picture.size], Image.Resampling.NEAREST)
-    # No camera or scanner gives a third of its pixels exactly the same value.
-    is_digital = max(sample.convert("L").histogram()) > sample.width * sample.height / 3
+    grey = picture.convert("L")
+    thumbnail = grey.reduce(step)
+    is_digital = _is_digital(np.asarray(grey.resize(thumbnail.size, Image.Resampling.NEAREST)))
+    # Red on blue is light in one channel and dark in another. A photo's are too noisy to judge apart.
+    bands = picture.split()
+    are_light = (
+        [_has_light_ink(band.reduce(step), True) for band in bands]
+        if is_digital
+        else [_has_light_ink(thumbnail, False)] * len(bands)
+    )
+    dark_on_light = (
+        ImageChops.invert(band) if is_light else band for band, is_light in zip(bands, are_light, strict=True)
+    )
 
-    darkness = np.maximum.reduce([_darkness(channel, step, is_digital) for channel in picture.split()])
-    grain = 0 if is_digital else _grain(darkness[::step, ::step])
-    darkness *= _near_strokes(darkness, grain, is_digital)
+    darkness = functools.reduce(np.maximum, (_darkness(band, step, is_digital) for band in dark_on_light))
+    block = math.ceil(max(darkness.shape) / _SEARCH_SIDE)
+    peaks = block_maximum(darkness, block)
+    # Most small tiles of a photo are bare paper, so their darkest pixels show its grain.
+    grain = 0 if is_digital else min(int(np.percentile(block_maximum(peaks, 4), 75)), _COARSEST_GRAIN)
+    faintest = 3 * grain // 2 + _FAINTEST_INK
+    strokes = _without_specks(_marks(peaks, faintest, is_digital), is_digital, _SMALLEST_DRAWING / block)
+    beside = ndimage.maximum_filter(strokes, size=3).repeat(block, axis=1).repeat(block, axis=0)
+    darkness = darkness * beside[: darkness.shape[0], : darkness.shape[1]]
 
-    # The darkest ink of a digital drawing is its true colour. A pencil's is where it was pressed hard.
-    full_ink = np.percentile(darkness[darkness > grain + _FAINTEST_INK], 99.5 if is_digital else 80)
+    # The darkest ink of a digital drawing is its true colour. A pencil's pressure varies.
+    full_ink = np.percentile(darkness[darkness > faintest], 99.5 if is_digital else 60)
     levels = np.interp(np.arange(256), [grain, full_ink], [255, 0]).round().astype(int)
     return np.array(Image.fromarray(darkness).point(levels.tolist()))
 
 
-def _has_light_ink(thumbnail: Image.Image) -> bool:
+def _is_digital(sample: np.ndarray) -> bool:
+    """Whether the ground of uint8 [h, w] is flat, with neither a sensor's noise nor a lamp's shading."""
+
+    def commonest_share(values: np.ndarray, count: int) -> float:
+        return np.sort(np.bincount(values.ravel()))[-count:].sum() / values.size
+
+    grounds = (spread(sample, size=9) for spread in (ndimage.maximum_filter, ndimage.minimum_filter))
+    return commonest_share(sample, 1) > 1 / 3 and any(commonest_share(ground, 3) > 0.9 for ground in grounds)
+
+
+def _has_light_ink(thumbnail: Image.Image, is_digital: bool) -> bool:
     """Whether fine detail is lighter than what surrounds it."""
-    if np.median(thumbnail) >= 224:
+    if np.median(_middle(thumbnail)) >= (224 if is_digital else 128):
         return False
     small = thumbnail.reduce(math.ceil(max(thumbnail.size) / 96))
-    detail = np.asarray(small, np.int32) - np.asarray(small.filter(ImageFilter.MedianFilter(15)))
-    # Clipped, so that the corners of a page on a dark table do not outvote a faint line.
-    return bool(np.sum(detail.clip(-8, 8) ** 3) > 0)
+    ground = _middle(small.filter(ImageFilter.MedianFilter(15)))
+    detail = _middle(small) - ground
+    # Beside the edge of a shadow or of the page, the median is not to be trusted.
+    doubt = ndimage.morphological_gradient(ground, size=5) + (0 if is_digital else 2)
+    lighter, darker = np.count_nonzero(detail > doubt), np.count_nonzero(-detail > doubt)
+    return bool(lighter > darker if is_digital else lighter > 2 * darker)
+
+
+def _middle(picture: Image.Image) -> np.ndarray:
+    """int32 [h, w]: all but the outer eighths, where the table may show."""
+    x, y = picture.width // 8, picture.height // 8
+    return np.asarray(picture, np.int32)[y : picture.height - y, x : picture.width - x]
 
 
 def _darkness(channel: Image.Image, step: int, is_digital: bool) -> np.ndarray:
@@ -65,53 +100,55 @@ def _darkness(channel: Image.Image, step: int, is_digital: bool) -> np.ndarray:
 
 def _paper(thumbnail: np.ndarray, is_digital: bool) -> np.ndarray:
     """uint8 [h, w] -> uint8 [h, w]: the page as it would look with nothing drawn on it."""
+    if not is_digital:  # A bright speck would light up the paper all round it.
+        thumbnail = ndimage.median_filter(thumbnail, size=3)
     pad = _BROADEST_STROKE
-    brightest = thumbnail.max()
-    # What a photo's edge cuts off is the table, and goes on. A digital drawing may be cropped to its lines.
-    padded = (
-        np.pad(thumbnail, pad, constant_values=brightest) if is_digital else np.pad(thumbnail, pad, "edge")
-    )
-    paper = ndimage.grey_closing(padded, size=_BROADEST_STROKE)[pad:-pad, pad:-pad]
+    paper = ndimage.grey_closing(np.pad(thumbnail, pad, "edge"), size=_BROADEST_STROKE)[pad:-pad, pad:-pad]
+    is_lit = paper >= paper.max() * (0.98 if is_digital else 0.4)
 
-    # A dark area that does not reach the picture's edge is filled with ink.
-    lit = paper >= brightest * (0.98 if is_digital else 0.4)
-    paper = np.where(ndimage.binary_fill_holes(lit) & ~lit, np.median(paper[lit]), paper).astype(np.uint8)
+    # A broad dark area is filled with ink, unless it is the table, or the window round a screenshot.
+    areas, count = ndimage.label(~is_lit)
+    border = np.concatenate([areas[0], areas[-1], areas[:, 0], areas[:, -1]])
+    contact = np.bincount(border, minlength=count + 1)
+    is_surround = contact > 0
+    if is_digital:  # A drawing cropped to its lines also touches the border, but briefly or thinly.
+        is_surround = (contact >= min(paper.shape)) & (np.bincount(areas.ravel()) > 6 * contact)
+    paper = np.where(is_lit | is_surround[areas], paper, np.uint8(np.median(paper[is_lit])))
     # Shadows are widened a little, or their sharp edges would come out as lines.
     return ndimage.minimum_filter(paper, size=5)
 
 
-def _grain(darkness: np.ndarray) -> int:
-    """How dark bare paper gets, judged from a sample [h, w] that is mostly paper."""
-    middle, upper = np.percentile(darkness, [50, 75])
-    return int(upper + 3 * (upper - middle)) + 2
-
-
-def _near_strokes(darkness: np.ndarray, grain: int, is_digital: bool) -> np.ndarray:
-    """bool [h, w]: the pixels on or beside a stroke, leaving out grain and specks."""
-    block = math.ceil(max(darkness.shape) / _SEARCH_SIDE)
-    peaks = block_maximum(darkness, block)
-    marked = peaks > min(2 * grain, 128) + _FAINTEST_INK
-    if is_digital and marked.any():  # JPEG rings around strong lines.
+def _marks(peaks: np.ndarray, faintest: int, is_digital: bool) -> np.ndarray:
+    """uint8 [h, w] darkness -> bool [h, w]: what stands out from the paper."""
+    marked = peaks > faintest
+    if is_digital:  # JPEG rings around strong lines.
         marked &= peaks > ndimage.maximum_filter(peaks, size=17) // 6
-    side = max(marked.shape)
+    return marked
 
-    pieces = ndimage.find_objects(ndimage.label(ndimage.maximum_filter(marked, 3), np.ones((3, 3)))[0])
-    if max(map(_extent, pieces), default=0) < (8 / block + 2 if is_digital else side / 25):
+
+def _without_specks(marked: np.ndarray, is_digital: bool, shortest: float) -> np.ndarray:
+    """bool [h, w] -> bool [h, w]. A page is blank unless one stroke is `shortest` pixels long."""
+    side = max(marked.shape)
+    pieces, extents = _groups(marked, gap=2)
+    if extents.max() < max(shortest, 0 if is_digital else side / 25):
         raise InputError("the page is blank")
+    if not is_digital:
+        marked = (extents > side / 80)[pieces]
 
     # Marks close together count as one, so that dashes and hatching are not taken for specks.
-    groups = ndimage.label(ndimage.maximum_filter(marked, size=3 + side // 80))[0] * marked
-    boxes = ndimage.find_objects(groups)
-    extents = np.array([_extent(box) for box in boxes])
-    is_stroke = extents >= max(_SPECK_SHARE * extents.max(), 0 if is_digital else side / 50)
-    kept = np.append(False, is_stroke)[groups]
+    groups, extents = _groups(marked, gap=2 + side // 80)
+    kept = (extents >= _SPECK_SHARE * extents.max())[groups]
     if is_digital:  # No dust falls on a screen, so a dot within the drawing is meant.
         around = ndimage.find_objects(ndimage.maximum_filter(kept, extents.max() // 5 + 1).view(np.uint8))[0]
         kept[around] = marked[around]
-
-    kept = ndimage.maximum_filter(kept, size=3)
-    return kept.repeat(block, axis=1).repeat(block, axis=0)[: darkness.shape[0], : darkness.shape[1]]
+    return kept
 
 
-def _extent(box: tuple[slice, ...]) -> int:
-    return max(side.stop - side.start for side in box)
+def _groups(marked: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
+    """Numbers the marks of bool [h, w] that lie within `gap` of each other: [h, w], 0 on paper.
+
+    Also gives each number's longest side, [groups + 1].
+    """
+    labels = ndimage.label(ndimage.maximum_filter(marked, size=gap + 1))[0] * marked
+    boxes = ndimage.find_objects(labels)
+    return labels, np.array([0, *(max(side.stop - side.start for side in box) for box in boxes)])

@@ -12,7 +12,7 @@ from PIL import Image
 INK_THRESHOLD = 48  # anything fainter is the soft edge of a line
 
 _REFERENCE_SPAN = 230
-_THINNEST, _THICKEST = 0.75, 5.5  # lines between these pass untouched
+_THINNEST, _THICKEST = 0.9, 5.5  # lines between these pass untouched
 _THICKENED, _THINNED = 2.0, 3.5
 _THICKENING_SPAN = 3 * _REFERENCE_SPAN
 _THINNING_SPANS = (130, 345)  # at which a layer of pixels is neither too coarse nor slow
@@ -81,9 +81,9 @@ def _thicken(ink: np.ndarray, width: float, target: float) -> InkPatch:
     span = max(ink.shape)
     block = math.ceil(span / _THICKENING_SPAN)
     reduced = block_maximum(ink, block)
-    if width < 1:  # A line narrower than a pixel shows as a grey one.
-        reduced = np.minimum(reduced / width, 255).astype(np.uint8)
-    radius = max(0, round((target - width - block + 1) / block / 2))
+    if width < 2:  # A line this narrow shows as grey: only half as dark where it straddles two pixels.
+        reduced = np.minimum(reduced * (2 / width), 255).astype(np.uint8)
+    radius = max(0, round((target - max(width, 1) - block + 1) / block / 2))
     height, breadth = reduced.shape
     thick = np.zeros((height + 2 * radius, breadth + 2 * radius), np.uint8)
     for y, x in np.ndindex(2 * radius + 1, 2 * radius + 1):
@@ -103,6 +103,8 @@ def _thin(ink: np.ndarray, width: float, target: float) -> InkPatch:
         ink = np.asarray(
             padded.resize(size, Image.Resampling.BILINEAR, (0, 0, size[0] * pixel, size[1] * pixel))
         )
+    if pixel < 1:  # Enlarging blurs the edges, and shaving would leave the blur behind.
+        ink = ((ink - 127.5) / pixel + 127.5).clip(0, 255).astype(np.uint8)
     thinned = np.zeros((ink.shape[0] + 2, ink.shape[1] + 2), np.uint8)
     thinned[1:-1, 1:-1] = ink
     for layer in range(max(1, int((width - target) / pixel / 2 + 0.25))):
@@ -114,7 +116,7 @@ def _thin(ink: np.ndarray, width: float, target: float) -> InkPatch:
     # Spared strokes keep their length, so the span is measured again, about the same centre.
     inked = thinned > INK_THRESHOLD
     reaches = [
-        np.abs(np.flatnonzero(line) + 0.5 - len(line) / 2).max() for line in (inked.any(0), inked.any(1))
+        np.abs(at + 0.5 - side / 2).max() for at, side in zip(np.nonzero(inked), inked.shape, strict=True)
     ]
     return InkPatch(thinned, pixel, pixel, float(2 * max(reaches) + 1) * pixel)
 

@@ -12,6 +12,8 @@ from PIL import Image, ImageOps
 
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.sketches.ink import extract_ink
+from sketchzoo.sketches.quickdraw import rasterize_quickdraw
+from sketchzoo.sketches.svg import svg_to_png
 
 DrawingSource = str | os.PathLike[str] | Image.Image | np.ndarray
 
@@ -53,7 +55,10 @@ def decode_drawing(data: bytes, name: str) -> np.ndarray:
             raise InputError("the file is empty")
         if len(data) > MAX_FILE_BYTES:
             raise InputError(f"the file is larger than {MAX_FILE_BYTES // 10**6} MB")
-        return extract_ink(_opaque(_decode_picture(data)))
+        suffix = Path(name).suffix.lower()
+        if suffix in _QUICKDRAW_SUFFIXES:
+            return rasterize_quickdraw(data)
+        return extract_ink(_opaque(_decode_picture(svg_to_png(data) if suffix == ".svg" else data)))
 
 
 @contextlib.contextmanager
