@@ -107,8 +107,10 @@ def _read_lists(id_lists: Mapping[str, str | Path], sources: Sequence[ShapeSourc
     for split, path in id_lists.items():
         if split not in SPLITS:
             raise InputError(f"{path}: {split!r} is not a split; choose {', '.join(SPLITS)}")
-        absent = []
-        for line in read_id_list(path):
+        lines, absent = read_id_list(path), []
+        if not lines:
+            _log.warning("%s: lists no shape for %s", path, split)
+        for line in lines:
             # A list may be a listing of the files, with their folders and extensions.
             path_in_list = PureWindowsPath(folded(line))
             guesses = (line, folded(line), path_in_list.name, path_in_list.stem)

@@ -8,6 +8,7 @@ import numpy as np
 import trimesh
 
 from sketchzoo.geometry.orientation import unit_box
+from sketchzoo.geometry.polygons import weld
 from sketchzoo.geometry.rays import RayCaster
 
 SHELL_THICKNESS = 0.005  # on each side of the surface, in longest sides; it gives open sheets a volume
@@ -30,7 +31,8 @@ RAY_DIRECTIONS = _even_directions()
 def is_inside(mesh: trimesh.Trimesh, points: np.ndarray) -> np.ndarray:
     """[n, 3] -> bool [n]: whether fewer than 3 of 32 rays escape from a point, or it is in the shell.
 
-    The shell is probed along the same rays. Over a flat face that finds at least 92% of `SHELL_THICKNESS`.
+    Missing triangles are put back first. The shell is probed along the same rays. Over a flat face that
+    finds at least 92% of `SHELL_THICKNESS`.
     """
     inside = np.zeros(len(points), bool)
     if not len(mesh.faces):
@@ -39,7 +41,7 @@ def is_inside(mesh: trimesh.Trimesh, points: np.ndarray) -> np.ndarray:
     if not side > 0:
         return inside
     vertices, points = (np.asarray(mesh.vertices) - centre) / side, (points - centre) / side
-    caster = RayCaster(vertices, mesh.faces)
+    caster = RayCaster(vertices, np.vstack([mesh.faces, _missing_triangles(vertices, mesh.faces)]))
 
     reach = np.abs(vertices).max(axis=0) + SHELL_THICKNESS
     near = np.flatnonzero((np.abs(points) <= reach).all(axis=1))
@@ -47,6 +49,27 @@ def is_inside(mesh: trimesh.Trimesh, points: np.ndarray) -> np.ndarray:
     exposed = near[~inside[near]]
     inside[exposed] = _is_in_shell(caster, points[exposed].astype(np.float32))
     return inside
+
+
+def _missing_triangles(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """[h, 3]: the holes with three edges. On a coarse mesh, one lets out enough rays to drain a solid."""
+    first, welded = weld(vertices)
+    count = len(first)
+    low, middle, high = np.sort(welded[faces], axis=1).T
+    edges, opposite = (
+        np.concatenate([low * count + middle, low * count + high, middle * count + high]),
+        np.concatenate([high, middle, low]),
+    )
+    # An edge is a border if all its faces are copies of one.
+    order = np.argsort(edges)
+    edges, starts = np.unique(edges[order], return_index=True)
+    borders = edges[
+        np.minimum.reduceat(opposite[order], starts) == np.maximum.reduceat(opposite[order], starts)
+    ]
+    # Sorted, the two borders that leave a hole's lowest corner are neighbours.
+    corner, end = np.divmod(borders, count)
+    closes = (corner[:-1] == corner[1:]) & np.isin(end[:-1] * count + end[1:], borders)
+    return first[np.stack([corner[:-1], end[:-1], end[1:]], axis=1)[closes]]
 
 
 def _is_enclosed(caster: RayCaster, points: np.ndarray) -> np.ndarray:

@@ -18,6 +18,15 @@ def runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
 
 
+def weld(vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[v, 3] -> a vertex at each distinct position, [p], and each vertex's position, [v]."""
+    rows = np.ascontiguousarray(vertices + 0.0)  # adding turns −0 into 0, so that bytes can be compared
+    _, first, positions = np.unique(
+        rows.view(f"V{3 * rows.itemsize}")[:, 0], return_index=True, return_inverse=True
+    )
+    return first, positions
+
+
 def triangle_count(sizes: np.ndarray) -> int:
     """How many triangles fill polygons with `sizes` [p] corners."""
     return int(np.maximum(sizes - 2, 0).sum())

@@ -8,6 +8,7 @@ from trimesh.exchange.stl import load_stl_binary
 
 from sketchzoo.geometry.limits import check_counts
 from sketchzoo.geometry.number_rows import read_rows, text_blocks
+from sketchzoo.geometry.polygons import weld
 
 _HEADER_BYTES, _FACE_BYTES = 84, 50
 _TEXT_VERTEX = re.compile(rb"\n[ \t]*vertex[ \t](.*)")
@@ -17,8 +18,7 @@ def parse_stl(data: bytes) -> tuple[np.ndarray, np.ndarray]:
     """Vertices [v, 3] and triangles [f, 3]. The format repeats every corner, so equal ones are joined."""
     # Binary files begin with "solid" too. But within the limits, their face count holds a zero byte.
     corners = _binary_corners(data) if b"\0" in data[:_HEADER_BYTES] else _text_corners(data)
-    rows = np.ascontiguousarray(corners + 0.0).view(f"V{3 * corners.itemsize}")[:, 0]  # + 0.0 turns −0 into 0
-    _, first, indices = np.unique(rows, return_index=True, return_inverse=True)
+    first, indices = weld(corners)
     return corners[first].astype(float), indices.reshape(-1, 3)
 
 

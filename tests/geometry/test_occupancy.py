@@ -26,11 +26,13 @@ def box_distance(centre, half):
         CUBE.faces[:, ::-1],
         np.vstack([CUBE.faces, CUBE.faces[:, ::-1]]),
         np.vstack([CUBE.faces[:5], CUBE.faces[5:, ::-1]]),
+        CUBE.faces[1:],
+        np.vstack([CUBE.faces[:-1], CUBE.faces[:-1, ::-1]]),
     ],
-    ids=["sound", "flipped", "doubled", "mixed"],
+    ids=["sound", "flipped", "doubled", "mixed", "triangle missing", "doubled, triangle missing"],
 )
-def test_winding_does_not_matter(faces):
-    mesh = trimesh.Trimesh(CUBE.vertices, faces, process=False)
+def test_damaged_cube_of_unwelded_faces(faces):
+    mesh = trimesh.Trimesh(**trimesh.triangles.to_kwargs(CUBE.vertices[faces]), process=False)
     assert_matches(is_inside(mesh, POINTS), box_distance(0, 0.5))
 
 
@@ -41,8 +43,13 @@ def test_overlapping_parts_give_their_union():
 
 
 def test_small_hole_does_not_drain_a_solid():
-    fine = CUBE.subdivide()
-    inside = is_inside(trimesh.Trimesh(fine.vertices, fine.faces[1:]), POINTS)
+    fine = CUBE.subdivide().subdivide()
+    inside = is_inside(
+        trimesh.Trimesh(
+            fine.vertices, fine.faces[np.linalg.norm(fine.triangles_center - 0.5, axis=1) > 0.25]
+        ),
+        POINTS,
+    )
     assert inside[box_distance(0, 0.5) < 0].mean() > 0.93
     assert not inside[box_distance(0, 0.5) > 0.0051].any()
 
