@@ -73,8 +73,8 @@ def _typical_width(ink: np.ndarray) -> float:
         ends = np.flatnonzero(line[1:] != line[:-1])
         runs.append(ends[1::2] - ends[::2])
     lengths = np.sort(np.concatenate(runs))
-    # The very shortest only clip the end of a stroke.
-    return float(lengths[len(lengths) // 8 : len(lengths) // 2 + 1].mean()) if len(lengths) else 0.0
+    # The very shortest only clip the end of a stroke, and longer ones may cross two lines that touch.
+    return float(lengths[len(lengths) // 16 : len(lengths) // 4 + 1].mean()) if len(lengths) else 0.0
 
 
 def _thicken(ink: np.ndarray, width: float, target: float) -> InkPatch:
@@ -99,12 +99,11 @@ def _thin(ink: np.ndarray, width: float, target: float) -> InkPatch:
     if not _THINNING_SPANS[0] <= span <= _THINNING_SPANS[1]:
         pixel = span / _THINNING_SPANS[1]
         size = [math.ceil(side / pixel) for side in ink.shape[::-1]]
-        padded = Image.fromarray(np.pad(ink, (0, math.ceil(pixel) + 1)))
-        ink = np.asarray(
-            padded.resize(size, Image.Resampling.BILINEAR, (0, 0, size[0] * pixel, size[1] * pixel))
-        )
+        border = math.ceil(pixel) + 1
+        box = (border, border, border + size[0] * pixel, border + size[1] * pixel)
+        ink = np.asarray(Image.fromarray(np.pad(ink, border)).resize(size, Image.Resampling.BILINEAR, box))
     if pixel < 1:  # Enlarging blurs the edges, and shaving would leave the blur behind.
-        ink = ((ink - 127.5) / pixel + 127.5).clip(0, 255).astype(np.uint8)
+        ink = ((ink - 127.5) * (2 / pixel) + 127.5).clip(0, 255).astype(np.uint8)
     thinned = np.zeros((ink.shape[0] + 2, ink.shape[1] + 2), np.uint8)
     thinned[1:-1, 1:-1] = ink
     for layer in range(max(1, int((width - target) / pixel / 2 + 0.25))):

@@ -36,9 +36,9 @@ def _fabric_shade(dice: Dice, radius: float, height: float, hangs: bool = False)
     heights = height * (shares - shares[hub])
     # The wall goes up the outside and down the inside, and its two end rings meet.
     wall = lathe([*radii, *(radii[::-1] - 0.004), radii[0]], [*heights, *heights[::-1], heights[0]], outline)
-    corners = lathe([radii[hub] - 0.002], [0], outline)[0]
+    corners = lathe([radii[hub] - 0.003], [0], outline)[0]
     spokes = [
-        tube([corner, -corner], 0.003, SQUARE)
+        tube([corner, -corner], 0.0015, SQUARE)
         for corner in corners[: len(corners) // 2 : 1 + len(corners) // 4]
     ]
     return [wall, *spokes, ball((-0.03 if hangs else 0.03) * Y, (0.028, 0.04, 0.028))]
