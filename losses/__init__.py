@@ -1,6 +1,16 @@
 """Losses, with the neighbour search and the assignment under them: pure jitted functions of arrays."""
 
 from sketchzoo.losses.chamfer_distance import chamfer
-from sketchzoo.losses.neighbours import nearest_indices
+from sketchzoo.losses.earth_movers import Matching, emd, match
+from sketchzoo.losses.neighbours import Neighbours, nearest, nearest_both_ways, nearest_indices
 
-__all__ = ["chamfer", "nearest_indices"]
+__all__ = [
+    "Matching",
+    "Neighbours",
+    "chamfer",
+    "emd",
+    "match",
+    "nearest",
+    "nearest_both_ways",
+    "nearest_indices",
+]

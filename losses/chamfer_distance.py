@@ -1,20 +1,28 @@
 """The Chamfer distance."""
 
+import functools
+
 import jax
-import jax.numpy as jnp
 from jax import Array
 
-from sketchzoo.losses.neighbours import nearest_indices
+from sketchzoo.losses.neighbours import nearest_both_ways
 
 
-def _one_way(a: Array, b: Array, a_mask: Array | None, b_mask: Array | None) -> Array:
-    offsets = a - jnp.take_along_axis(b, nearest_indices(a, b, b_mask)[..., None], axis=-2)
-    if a_mask is not None:
-        offsets = jnp.where(a_mask[..., None], offsets, 0)
-    return jnp.square(offsets).sum(-1).mean(-1, where=None if a_mask is None else a_mask.astype(bool))
+@functools.partial(jax.jit, static_argnames="squared")
+def chamfer(
+    a: Array, b: Array, a_mask: Array | None = None, b_mask: Array | None = None, *, squared: bool = True
+) -> Array:
+    """[..., n, 3], [..., m, 3] -> [...]: the mean squared distance to the nearest point each way, added.
 
+    Masks, [..., n] and [..., m], are false for padding. `squared=False` takes Euclidean distances instead.
 
-@jax.jit
-def chamfer(a: Array, b: Array, a_mask: Array | None = None, b_mask: Array | None = None) -> Array:
-    """[..., n, 3], [..., m, 3] -> [...]: the mean squared neighbour distance each way, added."""
-    return _one_way(a, b, a_mask, b_mask) + _one_way(b, a, b_mask, a_mask)
+    >>> import jax.numpy as jnp
+    >>> a, b = jnp.array([[0.0, 0, 0]]), jnp.array([[3.0, 4, 0]])
+    >>> float(chamfer(a, b)), float(chamfer(a, b, squared=False))
+    (50.0, 10.0)
+    """
+    forward, backward = (
+        way.mean(way.squared_distances if squared else way.distances)
+        for way in nearest_both_ways(a, b, a_mask, b_mask)
+    )
+    return forward + backward
