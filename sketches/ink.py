@@ -4,7 +4,8 @@ import functools
 import math
 
 import numpy as np
-from PIL import Image, ImageChops, ImageFilter
+from PIL import Image, ImageFilter
+from PIL.ImageChops import invert, subtract
 from scipy import ndimage
 
 from sketchzoo.geometry.errors import InputError
@@ -14,6 +15,7 @@ _THUMBNAIL_SIDE = 256  # shading is estimated at this size
 _BROADEST_STROKE = 21  # in thumbnail pixels: anything broader is shading, or a filled area
 _SEARCH_SIDE = 800  # specks are found at this size
 _FAINTEST_INK, _COARSEST_GRAIN = 12, 32  # of 255
+_DEEPEST_SHADOW = 0.4  # as a share of the brightest paper
 _SMALLEST_DRAWING = 8  # in pixels
 _SPECK_SHARE = 0.06  # of the largest group of strokes
 
@@ -24,24 +26,24 @@ def extract_ink(picture: Image.Image) -> np.ndarray:
     grey = picture.convert("L")
     thumbnail = grey.reduce(step)
     is_digital = _is_digital(np.asarray(grey.resize(thumbnail.size, Image.Resampling.NEAREST)))
-    # Red on blue is light in one channel and dark in another. A photo's are too noisy to judge apart.
-    bands = picture.split()
-    are_light = (
-        [_has_light_ink(band.reduce(step), True) for band in bands]
-        if is_digital
-        else [_has_light_ink(thumbnail, False)] * len(bands)
-    )
-    dark_on_light = (
-        ImageChops.invert(band) if is_light else band for band, is_light in zip(bands, are_light, strict=True)
-    )
+    bands = list(picture.split())
+    if is_digital:  # Red on blue is light in one channel and dark in another.
+        bands = [invert(band) if _has_light_ink(band.reduce(step), is_digital) else band for band in bands]
+    elif _has_light_ink(thumbnail, is_digital):
+        bands, thumbnail = [invert(band) for band in bands], invert(thumbnail)
 
-    darkness = functools.reduce(np.maximum, (_darkness(band, step, is_digital) for band in dark_on_light))
+    darkness = functools.reduce(np.maximum, (_darkness(band, step, is_digital) for band in bands))
     block = math.ceil(max(darkness.shape) / _SEARCH_SIDE)
     peaks = block_maximum(darkness, block)
     # Most small tiles of a photo are bare paper, so their darkest pixels show its grain.
     grain = 0 if is_digital else min(int(np.percentile(block_maximum(peaks, 4), 75)), _COARSEST_GRAIN)
     faintest = 3 * grain // 2 + _FAINTEST_INK
-    strokes = _without_specks(_marks(peaks, faintest, is_digital), is_digital, _SMALLEST_DRAWING / block)
+    marked = peaks > faintest
+    if is_digital:  # JPEG rings around strong lines.
+        marked &= peaks > ndimage.maximum_filter(peaks, size=17) // 6
+    else:
+        marked = _reaching_the_page(marked, thumbnail)
+    strokes = _without_specks(marked, is_digital, _SMALLEST_DRAWING / block)
     beside = ndimage.maximum_filter(strokes, size=3).repeat(block, axis=1).repeat(block, axis=0)
     darkness = darkness * beside[: darkness.shape[0], : darkness.shape[1]]
 
@@ -58,12 +60,14 @@ def _is_digital(sample: np.ndarray) -> bool:
         return np.sort(np.bincount(values.ravel()))[-count:].sum() / values.size
 
     grounds = (spread(sample, size=9) for spread in (ndimage.maximum_filter, ndimage.minimum_filter))
-    return commonest_share(sample, 1) > 1 / 3 and any(commonest_share(ground, 3) > 0.9 for ground in grounds)
+    return commonest_share(sample, 1) > 1 / 3 and any(commonest_share(ground, 3) > 0.95 for ground in grounds)
 
 
 def _has_light_ink(thumbnail: Image.Image, is_digital: bool) -> bool:
     """Whether fine detail is lighter than what surrounds it."""
-    if np.median(_middle(thumbnail)) >= (224 if is_digital else 128):
+    page = np.median(_middle(thumbnail))
+    is_on_a_dark_table = not is_digital and np.median(_border(np.asarray(thumbnail))) < page / 2
+    if page >= (224 if is_digital else 128) or is_on_a_dark_table:
         return False
     small = thumbnail.reduce(math.ceil(max(thumbnail.size) / 96))
     ground = _middle(small.filter(ImageFilter.MedianFilter(15)))
@@ -71,6 +75,7 @@ def _has_light_ink(thumbnail: Image.Image, is_digital: bool) -> bool:
     # Beside the edge of a shadow or of the page, the median is not to be trusted.
     doubt = ndimage.morphological_gradient(ground, size=5) + (0 if is_digital else 2)
     lighter, darker = np.count_nonzero(detail > doubt), np.count_nonzero(-detail > doubt)
+    # Chalk is rare, so a photo needs a clear majority.
     return bool(lighter > darker if is_digital else lighter > 2 * darker)
 
 
@@ -78,6 +83,11 @@ def _middle(picture: Image.Image) -> np.ndarray:
     """int32 [h, w]: all but the outer eighths, where the table may show."""
     x, y = picture.width // 8, picture.height // 8
     return np.asarray(picture, np.int32)[y : picture.height - y, x : picture.width - x]
+
+
+def _border(values: np.ndarray) -> np.ndarray:
+    """[h, w] -> [2 h + 2 w]"""
+    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
 
 
 def _darkness(channel: Image.Image, step: int, is_digital: bool) -> np.ndarray:
@@ -92,7 +102,7 @@ def _darkness(channel: Image.Image, step: int, is_digital: bool) -> np.ndarray:
         box = (0, 0, channel.width / step, channel.height / step)
         return Image.fromarray(small.astype(np.uint8)).resize(channel.size, Image.Resampling.BILINEAR, box)
 
-    lack = np.asarray(ImageChops.subtract(enlarged(paper), channel))
+    lack = np.asarray(subtract(enlarged(paper), channel))
     scaled = np.multiply(lack, np.asarray(enlarged((gain * 64).round())), dtype=np.uint16)
     scaled >>= 6
     return np.minimum(scaled, 255, out=scaled).astype(np.uint8)
@@ -104,12 +114,11 @@ def _paper(thumbnail: np.ndarray, is_digital: bool) -> np.ndarray:
         thumbnail = ndimage.median_filter(thumbnail, size=3)
     pad = _BROADEST_STROKE
     paper = ndimage.grey_closing(np.pad(thumbnail, pad, "edge"), size=_BROADEST_STROKE)[pad:-pad, pad:-pad]
-    is_lit = paper >= paper.max() * (0.98 if is_digital else 0.4)
+    is_lit = paper >= paper.max() * (0.98 if is_digital else _DEEPEST_SHADOW)
 
     # A broad dark area is filled with ink, unless it is the table, or the window round a screenshot.
     areas, count = ndimage.label(~is_lit)
-    border = np.concatenate([areas[0], areas[-1], areas[:, 0], areas[:, -1]])
-    contact = np.bincount(border, minlength=count + 1)
+    contact = np.bincount(_border(areas), minlength=count + 1)
     is_surround = contact > 0
     if is_digital:  # A drawing cropped to its lines also touches the border, but briefly or thinly.
         is_surround = (contact >= min(paper.shape)) & (np.bincount(areas.ravel()) > 6 * contact)
@@ -118,12 +127,12 @@ def _paper(thumbnail: np.ndarray, is_digital: bool) -> np.ndarray:
     return ndimage.minimum_filter(paper, size=5)
 
 
-def _marks(peaks: np.ndarray, faintest: int, is_digital: bool) -> np.ndarray:
-    """uint8 [h, w] darkness -> bool [h, w]: what stands out from the paper."""
-    marked = peaks > faintest
-    if is_digital:  # JPEG rings around strong lines.
-        marked &= peaks > ndimage.maximum_filter(peaks, size=17) // 6
-    return marked
+def _reaching_the_page(marked: np.ndarray, thumbnail: Image.Image) -> np.ndarray:
+    """bool [h, w] -> bool [h, w], less the marks that lie wholly on a dark table."""
+    paper = _paper(np.asarray(thumbnail), is_digital=False)
+    is_lit = Image.fromarray(paper >= _DEEPEST_SHADOW * paper.max()).resize(marked.shape[::-1])
+    pieces, _ = _groups(marked, gap=2)
+    return marked & np.isin(pieces, np.unique(pieces[np.asarray(is_lit)]))
 
 
 def _without_specks(marked: np.ndarray, is_digital: bool, shortest: float) -> np.ndarray:
