@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import io
 import itertools
 import json
 import os
@@ -12,6 +13,7 @@ import tensorflow_datasets as tfds
 import trimesh
 from array_record.python.array_record_module import ArrayRecordReader
 from etils import epath
+from PIL import Image
 
 from sketchzoo.datasets import tables
 from sketchzoo.datasets.tables import Record
@@ -85,7 +87,10 @@ class Dataset:
         ]
 
     def read(self, table: str, shape: Shape, index: int, columns: tuple[str, ...]) -> Record:
-        """Decodes the named columns of one of the shape's records: a view, a drawing or a chunk."""
+        """Decodes the named columns of one of the shape's records: a view, a drawing or a chunk.
+
+        Pictures come as uint8 [h, w].
+        """
         first = shape.first_drawing if table == "human" else shape.position * _RECORDS_PER_SHAPE[table]
         starts = self._starts[shape.split, table]
         shard = bisect.bisect_right(starts, first + index) - 1
@@ -97,7 +102,10 @@ class Dataset:
             (serialized,) = self._readers[key].read([first + index - starts[shard]])
         except (RuntimeError, IndexError, FileNotFoundError):
             raise InputError(f"{self.folder / name}: missing or damaged; build the dataset again") from None
-        return _columns(table, columns).deserialize_example_np(serialized)
+        # TFDS would decode pictures more slowly, and warn that OpenCV is missing.
+        pictures = {column: tfds.decode.SkipDecoding() for column in ("sketch", "mask") if column in columns}
+        record = _columns(table, columns).deserialize_example_np(serialized, decoders=pictures)
+        return record | {column: np.asarray(Image.open(io.BytesIO(record[column]))) for column in pictures}
 
     def mesh(self, shape: Shape) -> trimesh.Trimesh:
         return trimesh.Trimesh(**self.read("mesh", shape, 0, ("vertices", "faces")), process=False)
@@ -106,7 +114,7 @@ class Dataset:
         """uint8 [h, w]: the shape's one fixed random view, the same for every model (section 7.1)."""
         count = shape.drawings if style == "human" else VIEW_COUNT
         index = int(random_stream("test view", shape.id).integers(count))
-        return self.read(style, shape, index, ("sketch",))["sketch"][..., 0]
+        return self.read(style, shape, index, ("sketch",))["sketch"]
 
     def _local_path(self, name: str) -> str:
         if not is_remote(self.folder):

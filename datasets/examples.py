@@ -85,12 +85,12 @@ def _picture(
         drawing = rasterize(stylize(strokes, rng, mix.draw_style(rng)))
     else:
         record = dataset.read(kind, shape, view, ("sketch", *extras))
-        drawing = record["sketch"][..., 0]
+        drawing = record["sketch"]
 
     sketch, framing = frame(drawing, needs.sketch_size)
     picture = {"sketch": sketch}
     if needs.mask:
-        picture["mask"] = framing.map_mask(record["mask"][..., 0] > 127)
+        picture["mask"] = framing.map_mask(record["mask"])
     if needs.view:
         azimuth, elevation, distance = record["camera"]
         side = len(drawing)

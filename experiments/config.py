@@ -53,6 +53,8 @@ def overridden(config: ConfigDict, overrides: Mapping[str, Any]) -> ConfigDict:
             raise _unknown(key, settings)
         try:
             parsed = _parsed(key, value, settings[key]) if isinstance(value, str) else value
+            if parsed is None:  # a ConfigDict would take it for any type
+                raise TypeError(key)
             config.update_from_flattened_dict({key: tuple(parsed) if isinstance(parsed, list) else parsed})
         except (TypeError, ValueError, SyntaxError):
             raise InputError(f"config.{key}: {value!r} is not a value like {settings[key]!r}") from None

@@ -14,7 +14,8 @@ from sketchzoo.experiments.snapshots import Progress, Snapshots
 from sketchzoo.experiments.step import derive_key
 from sketchzoo.experiments.workdir import Run, has_run
 from sketchzoo.geometry.errors import InputError
-from sketchzoo.zoo.checkpoint import load, shape_tag
+from sketchzoo.zoo.cards import shape_tag
+from sketchzoo.zoo.checkpoint import load
 from sketchzoo.zoo.contract import Model, Variables, initialize
 from sketchzoo.zoo.imagenet import with_resnet_weights
 

@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 class Run:
     config: dict[str, Any]
     sources: list[dict[str, Any]]
-    trained_on: list[str]  # see `zoo.checkpoint.shape_tag`
+    trained_on: list[str]  # see `zoo.cards.shape_tag`
     command: str
     sketch_size: int
     inherited_sources: list[dict[str, Any]]  # those of the checkpoint that this run fine-tunes

@@ -8,7 +8,7 @@ from typing import Any
 from etils import epath
 
 from sketchzoo.geometry.errors import InputError
-from sketchzoo.geometry.storage import PathLike, write_json
+from sketchzoo.geometry.storage import PathLike, fingerprint, write_json
 from sketchzoo.zoo.hub import download
 
 FORMAT_VERSION = 1
@@ -50,6 +50,11 @@ class Card:
 
     def write(self, folder: epath.Path) -> None:
         write_json(folder / CARD_NAME, dataclasses.asdict(self))
+
+
+def shape_tag(identity: str) -> str:
+    """How a checkpoint remembers a training shape, without giving its name away."""
+    return fingerprint(identity)[:12]
 
 
 def list_pretrained() -> list[str]:

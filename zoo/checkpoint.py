@@ -9,7 +9,7 @@ import numpy as np
 from etils import epath
 
 from sketchzoo.geometry.errors import InputError
-from sketchzoo.geometry.storage import PathLike, checksums, fingerprint, read_locally, write_locally
+from sketchzoo.geometry.storage import PathLike, checksums, read_locally, write_locally
 from sketchzoo.zoo.cards import DEFAULT_MODEL, Card, locate
 from sketchzoo.zoo.contract import Variables
 from sketchzoo.zoo.reconstructor import Reconstructor
@@ -18,11 +18,6 @@ from sketchzoo.zoo.weights import restore_tree, save_tree
 
 WEIGHTS = "weights"
 _TRAINED_ON = "trained_on.txt"
-
-
-def shape_tag(identity: str) -> str:
-    """How a checkpoint remembers a training shape, without giving its name away."""
-    return fingerprint(identity)[:12]
 
 
 def load(name: PathLike = DEFAULT_MODEL, **settings: Any) -> Reconstructor:

@@ -1,0 +1,152 @@
+"""What can be scored: a model on a dataset, or anyone's files against reference files."""
+
+import functools
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sketchzoo.datasets.pairs import find_drawings
+from sketchzoo.experiments.protocols import find_protocol
+from sketchzoo.experiments.reports import Report
+from sketchzoo.experiments.scoring import Case, Predictor, defect, score_cases
+from sketchzoo.geometry.errors import InputError
+from sketchzoo.geometry.files import StoredFile, folded, list_files
+from sketchzoo.geometry.reading import SHAPE_SUFFIXES, load_shape
+from sketchzoo.geometry.seeds import random_stream
+from sketchzoo.geometry.storage import PathLike
+from sketchzoo.sketches.reading import decode_drawing
+from sketchzoo.zoo.cards import shape_tag
+from sketchzoo.zoo.contract import Shape
+from sketchzoo.zoo.reconstructor import BATCH_SIZE, Reconstructor
+
+_log = logging.getLogger(__name__)
+
+
+def evaluate(
+    model: Reconstructor,
+    dataset: PathLike,
+    *,
+    split: str = "test",
+    style: str = "stylized",
+    drawings: str | Path | None = None,
+    categories: tuple[str, ...] = (),
+    protocol: str = "paper",
+    batch_size: int = BATCH_SIZE,
+    output: PathLike | None = None,
+) -> Report:
+    """Reconstructs one fixed random view of each shape from its pixels alone, and scores it.
+
+    `drawings` is a folder or zip of sketches named by shape, to use in place of the dataset's own.
+    """
+    from sketchzoo.datasets.dataset import STYLES, Dataset  # `score` has no need to load TFDS
+
+    if style not in STYLES:
+        raise InputError(f"{style}: no such style; there are {', '.join(STYLES)}")
+    chosen_protocol, data = find_protocol(protocol), Dataset(dataset)
+    shapes = data.shapes(split, categories)
+    if drawings:
+        files = find_drawings(drawings, [shape.id for shape in shapes]).drawings
+        sketches = {id: functools.partial(_fixed_drawing, id, group) for id, group in files.items()}
+    else:
+        drawn = [shape for shape in shapes if style != "human" or shape.drawings]
+        sketches = {shape.id: functools.partial(data.test_sketch, shape, style) for shape in drawn}
+    if not sketches:
+        wanted = f"{' or '.join(categories)} shapes".strip()
+        raise InputError(f"{dataset}: its {split} split has no {wanted} with {drawings or style} sketches")
+    if len(sketches) < len(shapes):
+        _log.warning("%d of %d shapes have no such sketch", len(shapes) - len(sketches), len(shapes))
+    shapes = [shape for shape in shapes if shape.id in sketches]
+    if split != "train" and (seen := [s.id for s in shapes if shape_tag(s.identity) in model.trained_on]):
+        raise InputError(f"{dataset}: {model.name} was trained on {len(seen)} of these {split} shapes, such as {seen[0]}")
+
+    cases = [Case(s.id, s.category, functools.partial(data.mesh, s), sketches[s.id]) for s in shapes]
+    about = {
+        "model": Path(model.name).name,
+        "dataset": data.fingerprint,
+        "split": split,
+        "sketches": Path(drawings).name if drawings else style,
+    }
+    return score_cases(cases, model_predictor(model, batch_size), chosen_protocol, about, output)
+
+
+def model_predictor(model: Reconstructor, batch_size: int = BATCH_SIZE) -> Predictor:
+    def predict(cases: Sequence[Case]) -> Iterator[Shape | str]:
+        for start in range(0, len(cases), batch_size):
+            prepared = [_prepared(model, case) for case in cases[start : start + batch_size]]
+            shapes = model.shapes([sketch for sketch in prepared if not isinstance(sketch, str)], batch_size)
+            yield from (sketch if isinstance(sketch, str) else next(shapes) for sketch in prepared)
+
+    return predict
+
+
+def score(
+    predictions: str | Path, references: str | Path, *, protocol: str = "paper", output: PathLike | None = None
+) -> Report:
+    """Scores meshes or point clouds, matched by their paths without the extension. Two files are one pair.
+
+    Every reference counts: one whose prediction is missing or unreadable is a failure.
+    """
+    chosen_protocol = find_protocol(protocol)
+    predicted, true = files_by_name(predictions, SHAPE_SUFFIXES), files_by_name(references, SHAPE_SUFFIXES)
+    if all(Path(path).suffix.lower() in SHAPE_SUFFIXES and Path(path).is_file() for path in (predictions, references)):
+        predicted = dict(zip(true, predicted.values(), strict=True))
+    matches = matched(true, predicted, references, predictions)
+
+    def predict(cases: Sequence[Case]) -> Iterator[Shape | str]:
+        for case in cases:
+            try:
+                yield load_shape(matches[case.id]) if case.id in matches else "missing"
+            except InputError as error:
+                yield str(error)
+
+    cases = [
+        Case(name, name.rpartition("/")[0], functools.partial(_reference, file)) for name, file in true.items()
+    ]
+    about = {"predictions": Path(predictions).name, "references": Path(references).name}
+    return score_cases(cases, predict, chosen_protocol, about, output)
+
+
+def files_by_name(path: str | Path, suffixes: Sequence[str]) -> dict[str, StoredFile]:
+    """The files of those kinds in a folder or zip, by their paths without the extension."""
+    files: dict[str, StoredFile] = {}
+    for relative, file in list_files(path).items():
+        if file.suffix in suffixes and (other := files.setdefault(str(relative.with_suffix("")), file)) != file:
+            raise InputError(f"{file}: has the same name as {other}; keep one of them")
+    if not files:
+        raise InputError(f"{path}: found no {', '.join(suffixes)} files")
+    return files
+
+
+def matched(
+    wanted: dict[str, StoredFile], offered: dict[str, StoredFile], wanted_in: str | Path, offered_in: str | Path
+) -> dict[str, StoredFile]:
+    """For each wanted name, the offered file of that name, in that letter case or else in any."""
+    spellings = {folded(name): file for name, file in offered.items() if name not in wanted}
+    matches = {name: file for name in wanted if (file := offered.get(name) or spellings.get(folded(name)))}
+    if not matches:
+        raise InputError(f"{offered_in}: no file is named like one in {wanted_in}, such as {next(iter(wanted))}")
+    if unused := len(offered) - len(matches):
+        _log.warning("%d files in %s have no match in %s, and are left out", unused, offered_in, wanted_in)
+    return matches
+
+
+def _fixed_drawing(shape_id: str, files: Sequence[StoredFile]) -> np.ndarray:
+    file = files[random_stream("test view", shape_id).integers(len(files))]
+    return decode_drawing(file.read(), str(file))
+
+
+def _prepared(model: Reconstructor, case: Case) -> np.ndarray | str:
+    assert case.sketch
+    try:
+        return model.prepare(case.sketch())
+    except InputError as error:
+        return str(error)
+
+
+def _reference(file: StoredFile) -> Shape:
+    shape = load_shape(file)
+    if cause := defect(shape):
+        raise InputError(f"{file}: cannot be a reference ({cause})")
+    return shape

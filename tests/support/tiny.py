@@ -1,0 +1,70 @@
+"""Configs that train in a moment. As a config file, `tiny.py:ARCHITECTURE`."""
+
+import jax
+import numpy as np
+import toy
+from etils import epath
+
+from sketchzoo import experiments, zoo
+from sketchzoo.experiments.config import overridden
+from sketchzoo.experiments.snapshots import Snapshots
+
+BUILT_IN = [name for name in zoo.list_architectures() if name != toy.NAME]
+ARCHITECTURES = [*BUILT_IN, toy.NAME]
+
+# An architecture that has none of these settings is tested at its `small` size.
+_SHRUNK = {
+    "sketch_size": 32,
+    "encoder_widths": (8, 16),
+    "encoder_depths": (1, 1),
+    "embedding_size": 32,
+    "decoder_widths": (64,),
+    "points": 128,
+    "reference_points": 128,
+    "decoder_width": 32,
+    "decoder_blocks": 1,
+    "queries": 256,
+    "resolution": 16,
+    "refinements": 1,
+}
+
+
+def get_config(architecture):
+    is_toy = architecture == toy.NAME
+    config = experiments.base_config(architecture, "small") if is_toy else experiments.load_config(architecture)
+    config.model.update({key: value for key, value in _SHRUNK.items() if key in config.model})
+    config.update(steps=12, batch_size=8, log_every=4, save_every=4, validate_every=8)
+    return config
+
+
+def tiny_config(architecture, dataset=None, **overrides):
+    """Keys are written with `__` for dots."""
+    overrides = {key.replace("__", "."): value for key, value in overrides.items()}
+    if dataset:
+        overrides["data.path"] = (str(dataset.folder),)
+    return overridden(get_config(architecture), overrides)
+
+
+def final_state(workdir):
+    """The newest checkpoint's arrays by path, and its progress."""
+    snapshots = Snapshots(epath.Path(workdir))
+    progress = snapshots.newest()
+    leaves = jax.tree.leaves_with_path(snapshots.read(progress.step))
+    return {jax.tree_util.keystr(path): np.asarray(leaf) for path, leaf in leaves}, progress
+
+
+def assert_identical(workdir, other):
+    (first, progress), (second, other_progress) = final_state(workdir), final_state(other)
+    assert {k: v.tobytes() for k, v in first.items()} == {k: v.tobytes() for k, v in second.items()}
+    assert (progress.best_step, progress.best_error) == (other_progress.best_step, other_progress.best_error)
+
+
+def assert_close(workdir, other):
+    """Within the tolerance that docs/pods.md states: 1% of the norm of the weights, and of the moments."""
+    (first, progress), (second, other_progress) = final_state(workdir), final_state(other)
+    assert first.keys() == second.keys()
+    for part in ("'params'", "'batch_stats'", "-mu-", "-nu-"):
+        a, b = (np.concatenate([v.ravel() for k, v in s.items() if part in k]) for s in (first, second))
+        assert np.linalg.norm(a - b) <= 0.01 * np.linalg.norm(a), part
+    assert progress.step == other_progress.step
+    np.testing.assert_allclose(progress.best_error, other_progress.best_error, rtol=0.01)

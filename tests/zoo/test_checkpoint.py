@@ -1,0 +1,76 @@
+import json
+import shutil
+
+import huggingface_hub
+import jax
+import numpy as np
+import pytest
+from PIL import Image
+
+from sketchzoo import datasets, experiments, sketches, zoo
+from sketchzoo.geometry import InputError
+
+
+@pytest.fixture(scope="module")
+def drawings():
+    return [sketches.render(datasets.procedural_sources("chair", 3, seed=5)[i].load()) for i in range(3)]
+
+
+def test_a_path_a_picture_and_an_array_give_one_shape(tmp_path, checkpoint, drawings):
+    model, picture = zoo.load(checkpoint), Image.fromarray(drawings[0])
+    picture.save(tmp_path / "chair.png")
+    expected = model.reconstruct(drawings[0]).vertices
+    for sketch in (picture, tmp_path / "chair.png", str(tmp_path / "chair.png"), [drawings[0], picture]):
+        np.testing.assert_allclose(model.reconstruct(sketch).vertices, expected, atol=1e-6)
+
+
+def test_many_objects_keep_their_order_whatever_the_batch_size(checkpoint, drawings):
+    model, objects = zoo.load(checkpoint), [drawings[0], drawings[1], drawings[:2], drawings[2]]
+    one_by_one = np.stack([model.reconstruct(sketch).vertices for sketch in objects])
+    assert np.abs(np.diff(one_by_one, axis=0)).max(axis=(1, 2)).min() > 1e-4
+    for batch_size in (1, 3):
+        batched = [shape.vertices for shape in model.reconstruct_many(objects, batch_size)]
+        np.testing.assert_allclose(batched, one_by_one, atol=1e-5)
+
+
+def test_the_module_and_its_variables_can_be_differentiated(checkpoint, drawings):
+    model = zoo.load(checkpoint)
+    batch = {"sketch": model.prepare(drawings[0])[None]}
+    gradient = jax.jit(jax.grad(lambda v: model.module.apply(v, batch)["points"].sum()))(model.variables)
+    np.testing.assert_allclose(gradient["params"]["output"]["bias"], 1)
+
+
+def test_an_option_that_the_model_ignores_is_said_to_be(checkpoint, drawings):
+    with pytest.warns(UserWarning, match="ignores the one given"):
+        zoo.load(checkpoint).reconstruct(drawings[0], view=(30, 10))
+
+
+def test_a_checkpoint_loads_from_the_hub(checkpoint, monkeypatch):
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda name, **_: {"me/chairs": checkpoint}[name])
+    assert zoo.load("hf://me/chairs").card == zoo.load(checkpoint).card
+
+
+def test_a_damaged_newer_or_absent_checkpoint_is_named(tmp_path, checkpoint):
+    copy = shutil.copytree(checkpoint, tmp_path / "copy")
+    max(copy.glob("weights/**/d/*"), key=lambda path: path.stat().st_size).write_bytes(b"cut short")
+    with pytest.raises(InputError, match="missing or damaged"):
+        zoo.load(copy)
+    (copy / "card.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(InputError, match="newer sketchzoo"):
+        zoo.load(copy)
+    with pytest.raises(InputError, match="no such folder or model"):
+        zoo.load("psgn.sofas")
+    with pytest.raises(InputError, match="sketchzoo export"):
+        zoo.load(checkpoint.parent / "run")
+
+
+def test_export_overwrites_nothing_unasked(tmp_path, checkpoint):
+    run, copy = checkpoint.parent / "run", shutil.copytree(checkpoint, tmp_path / "copy")
+    (copy / "README.md").write_text("mine")
+    with pytest.raises(InputError, match="--overwrite"):
+        experiments.export(run, copy)
+    with pytest.raises(InputError, match="not a checkpoint"):
+        experiments.export(run, tmp_path, overwrite=True)
+    experiments.export(run, copy, half=True, overwrite=True)
+    half, full = (zoo.load(folder).variables["params"]["output"]["bias"] for folder in (copy, checkpoint))
+    assert 0 < np.abs(half - full).max() < 1e-3 and (copy / "README.md").read_text() == "mine"
