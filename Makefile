@@ -1,10 +1,39 @@
 PYTHON ?= python3
 VENV ?= .venv
+REQUIREMENTS ?= requirements.txt
 BIN := $(VENV)/bin
 FOLDERS := app experiments datasets zoo sketches geometry metrics losses
 
-.PHONY: install links
+.PHONY: install demo test test-full lint links wheel-check
 
+install: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml $(REQUIREMENTS)
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet $(addprefix --constraint ,$(REQUIREMENTS)) --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/sketchzoo reconstruct examples/chair.svg -o out/chair.glb --preview out/chair.png
+
+test: install
+	$(BIN)/pytest -m 'not slow'
+
+# What `make test` leaves out: paper sizes, several processes, and Beam.
+test-full: install
+	$(BIN)/python -m pip install --quiet $(addprefix --constraint ,$(REQUIREMENTS)) --editable '.[dev,beam]'
+	$(BIN)/pytest -m slow
+
+lint: install links
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python .ci/check_imports.py
+
+# The folders under their installed names, for mypy and editors.
 links:
 	mkdir -p .links/sketchzoo
 	for folder in $(FOLDERS); do ln -sfn ../../$$folder .links/sketchzoo/$$folder; done
+
+wheel-check: install
+	PYTHON=$(BIN)/python bash .ci/check_wheel.sh

@@ -76,19 +76,32 @@ def _reconstruct(parser: argparse.ArgumentParser) -> None:
     add("--view", type=pair, metavar="AZ,EL", help="the angles in degrees, for a model that needs them")
     add("--inside", type=pair, action="append", default=[], metavar="X,Y", help="a pixel on the object")
     add("--outside", type=pair, action="append", default=[], metavar="X,Y", help="a pixel off the object")
-    add("--height", type=length, metavar="METRES", help="scale the shape to this height, standing on the floor")
+    add(
+        "--height",
+        type=length,
+        metavar="METRES",
+        help="scale the shape to this height, standing on the floor",
+    )
     add("--preview", metavar="PNG", help="save what the model saw, beside the shape from three sides")
 
 
 def _axes(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--up", metavar="AXIS", help="the meshes' up, such as +z (default: the layout's, or +y)")
+    parser.add_argument(
+        "--up", metavar="AXIS", help="the meshes' up, such as +z (default: the layout's, or +y)"
+    )
     parser.add_argument("--front", metavar="AXIS", help="where they face, such as -y")
 
 
 def _render(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("mesh", metavar="MESH")
-    add("-o", "--output", required=True, metavar="DIR", help="gets each view as PNG and SVG, its mask and its camera")
+    add(
+        "-o",
+        "--output",
+        required=True,
+        metavar="DIR",
+        help="gets each view as PNG and SVG, its mask and its camera",
+    )
     add("--style", default="naive", choices=("naive", "stylized"))
     add("--seed", type=int, default=0)
     _axes(parser)
@@ -169,13 +182,17 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     sketches = parser.add_mutually_exclusive_group().add_argument
     sketches("--style", default="stylized", choices=("naive", "stylized", "human"))
     sketches("--drawings", metavar="PATH", help="use these sketches, named by shape, and not the dataset's")
-    sketches("--photos", metavar="DIR", help="measure silhouette error against photos named like the sketches")
+    sketches(
+        "--photos", metavar="DIR", help="measure silhouette error against photos named like the sketches"
+    )
     add("--batch-size", type=count, default=16, metavar="N")
     add("--record", metavar="LABEL", help="also put the summary on the checkpoint's card, under this label")
     _hosts(parser)
 
 
 def _score(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("predictions", metavar="PREDICTIONS", help="a folder of meshes or point clouds, or one")
+    parser.add_argument(
+        "predictions", metavar="PREDICTIONS", help="a folder of meshes or point clouds, or one"
+    )
     parser.add_argument("references", metavar="REFERENCES")
     _report(parser)

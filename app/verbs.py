@@ -22,9 +22,9 @@ def models(args: Namespace) -> None:
 
 
 def render(args: Namespace) -> None:
-    (source,) = datasets.open_collection(args.mesh, "folder", up=args.up, front=args.front)
-    count = sketches.write_views(source.load(), source.id, args.output, args.style, args.seed)
-    print(f"Wrote {count} views to {args.output}")
+    for source in datasets.open_collection(args.mesh, up=args.up, front=args.front):
+        count = sketches.write_views(source.load(), source.id, args.output, args.style, args.seed)
+        print(f"Wrote {count} views of {source.id} to {args.output}")
 
 
 def sheet(args: Namespace) -> None:
@@ -61,7 +61,9 @@ def train(args: Namespace) -> int:
 
 
 def export(args: Namespace) -> None:
-    card = experiments.export(args.workdir, args.output, last=args.last, half=args.half, overwrite=args.overwrite)
+    card = experiments.export(
+        args.workdir, args.output, last=args.last, half=args.half, overwrite=args.overwrite
+    )
     print(f"Wrote step {card.compute['step']} of {args.workdir} to {args.output}")
 
 
@@ -97,10 +99,16 @@ def _sources(args: Namespace) -> list[Any]:
     if args.meshes:
         return datasets.open_collection(args.meshes, args.layout, args.category, args.up, args.front)
     categories = dict.fromkeys(args.category or ["chair"])
-    return [source for name in categories for source in datasets.procedural_sources(name, args.procedural, args.seed)]
+    return [
+        source
+        for name in categories
+        for source in datasets.procedural_sources(name, args.procedural, args.seed)
+    ]
 
 
 def _join_hosts(args: Namespace) -> None:
-    hosts = experiments.Hosts(args.coordinator, args.processes, args.process_index, args.cluster, args.connect_timeout)
+    hosts = experiments.Hosts(
+        args.coordinator, args.processes, args.process_index, args.cluster, args.connect_timeout
+    )
     experiments.connect(hosts)
     zoo.use_compilation_cache()

@@ -106,7 +106,9 @@ def _write_metadata(recipe: Recipe, folder: epath.Path, shards: Sequence[Shard])
         _log.warning("Skipped %s", problem)
     splits: dict[str, dict] = {}
     for shard, report in zip(shards, reports, strict=True):
-        split = splits.setdefault(shard.split, {"shapes": [], "shard_lengths": {t: [] for t in tables.TABLES}})
+        split = splits.setdefault(
+            shard.split, {"shapes": [], "shard_lengths": {t: [] for t in tables.TABLES}}
+        )
         split["shapes"] += report["shapes"]
         for table, length in report["lengths"].items():
             split["shard_lengths"][table].append(length)

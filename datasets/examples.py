@@ -32,13 +32,28 @@ class SketchMix:
         shares = (self.naive, self.stylized, self.restyled)
         if min(shares) < 0 or not any(shares):
             raise InputError("data.sketches: naive, stylized and restyled must be shares, not all zero")
+        for name in ("line_width", "looseness", "oversketching"):
+            bounds = getattr(self, name)
+            if (
+                len(bounds) != 2
+                or not 0 <= bounds[0] <= bounds[1]
+                or (name == "line_width" and not bounds[0])
+            ):
+                raise InputError(f"data.sketches.{name}: must be a range such as 0.5,1, not {bounds}")
 
     def draw_kind(self, rng: np.random.Generator) -> str:
         chance = rng.random() * (self.naive + self.stylized + self.restyled)
-        return "naive" if chance < self.naive else "stylized" if chance < self.naive + self.stylized else "restyled"
+        return (
+            "naive"
+            if chance < self.naive
+            else "stylized"
+            if chance < self.naive + self.stylized
+            else "restyled"
+        )
 
     def draw_style(self, rng: np.random.Generator) -> Style:
-        paper, looseness, width = Style(), rng.uniform(*self.looseness), rng.uniform(*self.line_width)
+        paper, looseness = Style(), rng.uniform(*self.looseness)
+        width = math.exp(rng.uniform(*np.log(self.line_width)))  # people's lines are mostly thin
         capped = min(looseness, 1.0)
         return Style(
             rotation=paper.rotation * looseness,
@@ -81,7 +96,9 @@ def _picture(
     if (kind := mix.draw_kind(rng)) == "restyled":
         record = dataset.read("naive", shape, view, ("stroke_points", "stroke_lengths", *extras))
         lengths = record["stroke_lengths"]
-        strokes = Strokes(record["stroke_points"].astype(np.float32), lengths, np.ones(len(lengths), np.float32))
+        strokes = Strokes(
+            record["stroke_points"].astype(np.float32), lengths, np.ones(len(lengths), np.float32)
+        )
         drawing = rasterize(stylize(strokes, rng, mix.draw_style(rng)))
     else:
         record = dataset.read(kind, shape, view, ("sketch", *extras))

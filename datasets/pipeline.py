@@ -3,6 +3,10 @@
 import contextlib
 import dataclasses
 import functools
+import multiprocessing
+import os
+import signal
+import threading
 from collections.abc import Generator, Sequence
 
 import grain
@@ -38,7 +42,9 @@ class DatasetFeed:
         self._shapes = [dataset.shapes("train", categories) for dataset in datasets]
         _check_training_shapes(datasets, self._shapes, categories)
         if weights and (len(weights) != len(datasets) or min(weights) <= 0):
-            raise InputError(f"data.weights: give one positive weight for each of the {len(datasets)} datasets")
+            raise InputError(
+                f"data.weights: give one positive weight for each of the {len(datasets)} datasets"
+            )
 
         streams = [
             grain.MapDataset.range(len(shapes) * VIEW_COUNT)
@@ -66,7 +72,8 @@ class DatasetFeed:
             grain.ReadOptions(num_threads=0, prefetch_buffer_size=0)
         )
         if self._workers:
-            batches = batches.mp_prefetch(grain.MultiprocessingOptions(self._workers, per_worker_buffer_size=2))
+            options = grain.MultiprocessingOptions(self._workers, per_worker_buffer_size=2)
+            batches = batches.mp_prefetch(options, worker_init_fn=_live_as_long_as_the_trainer)
         with contextlib.closing(iter(batches)) as iterator:
             yield from iterator
 
@@ -85,7 +92,21 @@ class DatasetFeed:
     def _example(self, position: int) -> Batch:
         source, shape, view = self._order[position]
         rng = random_stream(self._seed, "example", position)
-        return make_example(self._datasets[source], self._shapes[source][shape], view, self._needs, self._mix, rng)
+        return make_example(
+            self._datasets[source], self._shapes[source][shape], view, self._needs, self._mix, rng
+        )
+
+
+def _live_as_long_as_the_trainer(*_: int) -> None:
+    """Schedulers send SIGTERM to every process, but the trainer needs its batches until it has saved."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+
+    def follow() -> None:
+        if trainer := multiprocessing.parent_process():
+            trainer.join()
+            os._exit(0)
+
+    threading.Thread(target=follow, daemon=True).start()
 
 
 def _locate(source: int, index: int) -> tuple[int, int, int]:

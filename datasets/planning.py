@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from sketchzoo.datasets.pairs import find_drawings
 from sketchzoo.datasets.recipe import Recipe
 from sketchzoo.datasets.sources import ShapeSource
-from sketchzoo.datasets.splits import assign_splits, _named, read_id_list
+from sketchzoo.datasets.splits import assign_splits, named, read_id_list
 from sketchzoo.geometry.errors import InputError
 
 # By the first part of a shape's identity.
@@ -41,15 +41,17 @@ def plan_dataset(
                 f"{drawings}: no drawing is named after a shape; name them like {sources[0].id}-front.png"
             )
         if pairs.unmatched:
-            _log.warning("No mesh was found for %s", _named([drawing.name for drawing in pairs.unmatched]))
+            _log.warning("No mesh was found for %s", named([drawing.name for drawing in pairs.unmatched]))
         most = max(map(len, drawn.values()))
         if short := [f"{id} ({len(group)})" for id, group in drawn.items() if len(group) < most]:
-            _log.warning("Others have %d drawings, and these have fewer: %s", most, _named(short))
+            _log.warning("Others have %d drawings, and these have fewer: %s", most, named(short))
         listed = read_id_list(id_lists["test"]) if id_lists and "test" in id_lists else []
         if undrawn := [id for id in listed if id not in drawn]:
-            _log.warning("No drawing was found for the test shapes %s", _named(undrawn))
+            _log.warning("No drawing was found for the test shapes %s", named(undrawn))
     if only_drawn:
         if not drawings:
             raise InputError("--only-drawn needs --drawings")
         return Recipe({"test": [source for source in sources if source.id in drawn]}, drawn, seed, credit)
-    return Recipe(assign_splits(sources, seed, test_count, validation_count, id_lists, drawn), drawn, seed, credit)
+    return Recipe(
+        assign_splits(sources, seed, test_count, validation_count, id_lists, drawn), drawn, seed, credit
+    )

@@ -4,9 +4,9 @@ import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 
-from sketchzoo.geometry.files import StoredFile
 from sketchzoo.datasets.sources import ShapeSource
 from sketchzoo.geometry.errors import InputError
+from sketchzoo.geometry.files import StoredFile
 from sketchzoo.geometry.storage import fingerprint
 
 # Raised whenever the same meshes and settings would give other records, so that no old build is reused.

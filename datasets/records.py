@@ -9,12 +9,12 @@ import trimesh
 from PIL import Image
 
 from sketchzoo.datasets import tables
-from sketchzoo.geometry.files import StoredFile
 from sketchzoo.datasets.sources import ShapeSource
 from sketchzoo.datasets.tables import Record
 from sketchzoo.geometry.cameras import viewpoints
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.extraction import HALF_SIDE
+from sketchzoo.geometry.files import StoredFile
 from sketchzoo.geometry.occupancy import is_inside
 from sketchzoo.geometry.sampling import sample_surface
 from sketchzoo.geometry.seeds import random_stream
@@ -116,5 +116,7 @@ def _geometry_records(mesh: trimesh.Trimesh, shape_id: str, seed: int) -> dict[s
             }
             for chunk in range(tables.OCCUPANCY_CHUNKS)
         ],
-        "mesh": [{"vertices": np.asarray(mesh.vertices, np.float32), "faces": np.asarray(mesh.faces, np.int32)}],
+        "mesh": [
+            {"vertices": np.asarray(mesh.vertices, np.float32), "faces": np.asarray(mesh.faces, np.int32)}
+        ],
     }

@@ -15,11 +15,11 @@ from array_record.python.array_record_module import ArrayRecordWriter
 from etils import epath
 
 from sketchzoo.datasets import tables
-from sketchzoo.geometry.files import StoredFile
 from sketchzoo.datasets.recipe import Recipe
 from sketchzoo.datasets.records import ShapeRecords, shape_records
 from sketchzoo.datasets.sources import ShapeSource
 from sketchzoo.geometry.errors import InputError
+from sketchzoo.geometry.files import StoredFile
 from sketchzoo.geometry.storage import copy_file, write_json
 
 PROGRESS_FOLDER = ".building"

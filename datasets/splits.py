@@ -51,7 +51,7 @@ def assign_splits(
         wishes = {given[source.id] for source in group if source.id in given}
         split_of[digest] = max(wishes, key=SPLITS.index, default=None)
         if len(wishes) > 1:
-            _log.warning("%s are identical, so all go to %s", _named([s.id for s in group]), split_of[digest])
+            _log.warning("%s are identical, so all go to %s", named([s.id for s in group]), split_of[digest])
 
     training = "train" if "train" in id_lists else None
     for category in _categories(twins):
@@ -120,7 +120,7 @@ def _read_lists(id_lists: Mapping[str, str | Path], sources: Sequence[ShapeSourc
             if shape_id is None:
                 absent.append(line)
         if absent:
-            absences.append(f"{path}: not in the collection: {_named(absent)}")
+            absences.append(f"{path}: not in the collection: {named(absent)}")
     if absences and sources and not any(source.id in given for source in sources):
         raise InputError(f"{absences[0]}; its IDs look like {sources[0].id}")
     for absence in absences:
@@ -128,6 +128,6 @@ def _read_lists(id_lists: Mapping[str, str | Path], sources: Sequence[ShapeSourc
     return given
 
 
-def _named(ids: Sequence[str]) -> str:
+def named(ids: Sequence[str]) -> str:
     rest = len(ids) - _MOST_IDS_NAMED
     return ", ".join(ids[:_MOST_IDS_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -1,12 +1,12 @@
 from .config import load_config as load_config
 from .configs.base import base_config as base_config
 from .configs.base import resnet_config as resnet_config
-from .evaluation import evaluate as evaluate
-from .evaluation import score as score
-from .exporting import export as export
-from .training import train as train
 from .devices import Hosts as Hosts
 from .devices import connect as connect
 from .devices import is_leader as is_leader
+from .evaluation import evaluate as evaluate
+from .evaluation import score as score
+from .exporting import export as export
 from .silhouettes import evaluate_on_photos as evaluate_on_photos
 from .sweeps import plan_runs as plan_runs
+from .training import train as train

@@ -34,7 +34,9 @@ def load_config(name: str, overrides: Mapping[str, Any] | None = None) -> Config
 def config_module(name: str) -> Mapping[str, Any]:
     """The names that a built-in config or a config file defines."""
     source = name.partition(":")[0]
-    built_in = sorted(module.name for module in pkgutil.iter_modules(configs.__path__) if module.name != "base")
+    built_in = sorted(
+        module.name for module in pkgutil.iter_modules(configs.__path__) if module.name != "base"
+    )
     if source in built_in:
         return vars(importlib.import_module(f"{configs.__name__}.{source}"))
     if not pathlib.Path(source).is_file():
@@ -71,7 +73,7 @@ def check_config(config: ConfigDict) -> None:
     for key, value in settings.items():
         if key in _CHOICES and value not in _CHOICES[key]:
             raise InputError(f"config.{key}: must be {' or '.join(_CHOICES[key])}, not {value!r}")
-        least = 1 if key in _POSITIVE else 0
+        least = 1 if key in _POSITIVE else -1 if key == "data.workers" else 0
         if isinstance(value, int | float) and not least <= value < math.inf:
             raise InputError(f"config.{key}: must be a finite number of at least {least}, not {value}")
 
@@ -89,7 +91,9 @@ def as_json(config: ConfigDict) -> dict[str, Any]:
 
 
 def _unknown(key: str, known: Mapping[str, Any]) -> InputError:
-    endings = [name for name in known if difflib.get_close_matches(key, [name.rpartition(".")[2]], cutoff=0.8)]
+    endings = [
+        name for name in known if difflib.get_close_matches(key, [name.rpartition(".")[2]], cutoff=0.8)
+    ]
     nearest = endings or difflib.get_close_matches(key, list(known), 1)
     return InputError(f"config.{key}: no such setting" + (f"; did you mean {nearest[0]}?" if nearest else ""))
 

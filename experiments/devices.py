@@ -11,6 +11,7 @@ from collections.abc import Callable, Generator, Iterator
 from typing import Any, TypeVar
 
 import jax
+import joblib
 import numpy as np
 from jax.experimental import multihost_utils
 
@@ -19,6 +20,7 @@ from sketchzoo.geometry.errors import InputError
 AXIS = "batch"
 _CLUSTERS = {"slurm": "slurm", "tpu": "gcetpu", "gke-tpu": "gketpu"}
 _PREFETCHED_BATCHES = 2
+_WORKERS_PER_DEVICE = 8
 _T = TypeVar("_T")
 
 
@@ -82,6 +84,13 @@ def describe() -> str:
     return f"{jax.device_count()} × {jax.devices()[0].device_kind}{hosts}"
 
 
+def input_workers() -> int:
+    """Processes to feed this host's devices. A CPU has no cores to spare for any."""
+    if jax.default_backend() == "cpu":
+        return 0
+    return min(_WORKERS_PER_DEVICE * jax.local_device_count(), joblib.cpu_count() - 1)
+
+
 def is_leader() -> bool:
     """Whether this is the one process that writes."""
     return jax.process_index() == 0
@@ -98,14 +107,17 @@ def gather(value: Any) -> list[Any]:
     data = json.dumps(value).encode()
     longest = multihost_utils.process_allgather(np.int32(len(data))).max()
     padded = data.ljust(1 << int(longest).bit_length())  # few sizes, so few compilations
-    return [json.loads(row.tobytes()) for row in multihost_utils.process_allgather(np.frombuffer(padded, np.uint8))]
+    return [
+        json.loads(row.tobytes())
+        for row in multihost_utils.process_allgather(np.frombuffer(padded, np.uint8))
+    ]
 
 
 def together(action: Callable[[], _T]) -> list[_T]:
     """Every process's result. An InputError on any is raised on all, so that none is left waiting."""
     try:
         outcome: dict[str, Any] = {"result": action()}
-    except InputError as error:
+    except (InputError, OSError) as error:
         outcome = {"error": str(error)}
     outcomes = gather(outcome)
     for failure in (outcome["error"] for outcome in outcomes if "error" in outcome):

@@ -59,7 +59,9 @@ def evaluate(
         _log.warning("%d of %d shapes have no such sketch", len(shapes) - len(sketches), len(shapes))
     shapes = [shape for shape in shapes if shape.id in sketches]
     if split != "train" and (seen := [s.id for s in shapes if shape_tag(s.identity) in model.trained_on]):
-        raise InputError(f"{dataset}: {model.name} was trained on {len(seen)} of these {split} shapes, such as {seen[0]}")
+        raise InputError(
+            f"{dataset}: {model.name} was trained on {len(seen)} of these {split} shapes, such as {seen[0]}"
+        )
 
     cases = [Case(s.id, s.category, functools.partial(data.mesh, s), sketches[s.id]) for s in shapes]
     about = {
@@ -82,7 +84,11 @@ def model_predictor(model: Reconstructor, batch_size: int = BATCH_SIZE) -> Predi
 
 
 def score(
-    predictions: str | Path, references: str | Path, *, protocol: str = "paper", output: PathLike | None = None
+    predictions: str | Path,
+    references: str | Path,
+    *,
+    protocol: str = "paper",
+    output: PathLike | None = None,
 ) -> Report:
     """Scores meshes or point clouds, matched by their paths without the extension. Two files are one pair.
 
@@ -90,7 +96,10 @@ def score(
     """
     chosen_protocol = find_protocol(protocol)
     predicted, true = files_by_name(predictions, SHAPE_SUFFIXES), files_by_name(references, SHAPE_SUFFIXES)
-    if all(Path(path).suffix.lower() in SHAPE_SUFFIXES and Path(path).is_file() for path in (predictions, references)):
+    if all(
+        Path(path).suffix.lower() in SHAPE_SUFFIXES and Path(path).is_file()
+        for path in (predictions, references)
+    ):
         predicted = dict(zip(true, predicted.values(), strict=True))
     matches = matched(true, predicted, references, predictions)
 
@@ -102,7 +111,8 @@ def score(
                 yield str(error)
 
     cases = [
-        Case(name, name.rpartition("/")[0], functools.partial(_reference, file)) for name, file in true.items()
+        Case(name, name.rpartition("/")[0], functools.partial(_reference, file))
+        for name, file in true.items()
     ]
     about = {"predictions": Path(predictions).name, "references": Path(references).name}
     return score_cases(cases, predict, chosen_protocol, about, output)
@@ -112,7 +122,10 @@ def files_by_name(path: str | Path, suffixes: Sequence[str]) -> dict[str, Stored
     """The files of those kinds in a folder or zip, by their paths without the extension."""
     files: dict[str, StoredFile] = {}
     for relative, file in list_files(path).items():
-        if file.suffix in suffixes and (other := files.setdefault(str(relative.with_suffix("")), file)) != file:
+        if (
+            file.suffix in suffixes
+            and (other := files.setdefault(str(relative.with_suffix("")), file)) != file
+        ):
             raise InputError(f"{file}: has the same name as {other}; keep one of them")
     if not files:
         raise InputError(f"{path}: found no {', '.join(suffixes)} files")
@@ -120,13 +133,18 @@ def files_by_name(path: str | Path, suffixes: Sequence[str]) -> dict[str, Stored
 
 
 def matched(
-    wanted: dict[str, StoredFile], offered: dict[str, StoredFile], wanted_in: str | Path, offered_in: str | Path
+    wanted: dict[str, StoredFile],
+    offered: dict[str, StoredFile],
+    wanted_in: str | Path,
+    offered_in: str | Path,
 ) -> dict[str, StoredFile]:
     """For each wanted name, the offered file of that name, in that letter case or else in any."""
     spellings = {folded(name): file for name, file in offered.items() if name not in wanted}
     matches = {name: file for name in wanted if (file := offered.get(name) or spellings.get(folded(name)))}
     if not matches:
-        raise InputError(f"{offered_in}: no file is named like one in {wanted_in}, such as {next(iter(wanted))}")
+        raise InputError(
+            f"{offered_in}: no file is named like one in {wanted_in}, such as {next(iter(wanted))}"
+        )
     if unused := len(offered) - len(matches):
         _log.warning("%d files in %s have no match in %s, and are left out", unused, offered_in, wanted_in)
     return matches

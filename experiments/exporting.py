@@ -28,7 +28,9 @@ def export(
         _log.warning("%s has only reached step %d of %d", workdir, progress.step, run.config["steps"])
     step = progress.step if last or progress.best_step is None else progress.best_step
     if not snapshots.is_whole(step):
-        raise InputError(f"{workdir}: the best checkpoint, of step {step}, is damaged; --last takes the newest")
+        raise InputError(
+            f"{workdir}: the best checkpoint, of step {step}, is damaged; --last takes the newest"
+        )
     variables = snapshots.read(step)["variables"]
     variables = checkpoint.to_half(variables) if half else variables
 

@@ -9,8 +9,9 @@ from sketchzoo.datasets.builder import build_dataset
 from sketchzoo.datasets.dataset import Dataset
 from sketchzoo.datasets.examples import SketchMix
 from sketchzoo.datasets.pipeline import DatasetFeed
-from sketchzoo.datasets.procedural import procedural_sources
 from sketchzoo.datasets.planning import plan_dataset
+from sketchzoo.datasets.procedural import procedural_sources
+from sketchzoo.experiments import devices
 from sketchzoo.geometry.storage import cache_folder
 from sketchzoo.zoo.batch import Needs
 
@@ -29,7 +30,7 @@ def open_feed(config: ConfigDict, needs: Needs) -> DatasetFeed:
         categories=data.categories,
         validation_views=data.validation_views,
         seed=config.seed,
-        workers=data.workers,
+        workers=devices.input_workers() if data.workers < 0 else data.workers,
     )
 
 

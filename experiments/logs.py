@@ -3,12 +3,16 @@
 import contextlib
 import logging
 import tempfile
+import time
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import tqdm
 from etils import epath
-from tensorboardX import SummaryWriter
+from tensorboardX import summary
+from tensorboardX.event_file_writer import EventsWriter
+from tensorboardX.proto.event_pb2 import Event, SessionLog
 
 from sketchzoo.geometry.storage import copy_folder, is_remote
 
@@ -16,16 +20,20 @@ _log = logging.getLogger(__name__)
 
 
 class Logs(contextlib.ExitStack):
-    """Only one process makes one. Events for a remote workdir are written locally, and uploaded on `flush`."""
+    """Only one process makes one. A remote workdir's events are written locally, until `upload`."""
 
     def __init__(self, workdir: epath.Path, step: int, steps: int):
         super().__init__()
         self._destination = self._folder = workdir / "logs"
         if is_remote(workdir):
             self._folder = epath.Path(self.enter_context(tempfile.TemporaryDirectory()))
-        self.callback(self._upload)
-        # Purging hides what a killed run logged after its last checkpoint.
-        self._events = self.enter_context(SummaryWriter(str(self._folder), purge_step=step + 1, flush_secs=20))
+        self._folder.mkdir(exist_ok=True)
+        self.callback(self.upload)
+        # Not `SummaryWriter`, whose thread dies on a full disk and leaves training waiting for it.
+        self._events = EventsWriter(str(self._folder / "events"), f".{step}")
+        self.callback(self._events.close)
+        # This hides what a killed run logged after its last checkpoint.
+        self._write(step + 1, session_log=SessionLog(status=SessionLog.START))
         self._bar = self.enter_context(tqdm.tqdm(initial=step, total=steps, unit="step", disable=None))
 
     def advance(self) -> None:
@@ -33,7 +41,7 @@ class Logs(contextlib.ExitStack):
 
     def scalars(self, step: int, section: str, values: Mapping[str, float]) -> None:
         for name, value in values.items():
-            self._events.add_scalar(f"{section}/{name}", value, step)
+            self._write(step, summary=summary.scalar(f"{section}/{name}", value))
         text = ", ".join(f"{name} {value:.4g}" for name, value in values.items())
         if section == "train" and not self._bar.disable:
             self._bar.set_postfix_str(text)
@@ -43,12 +51,12 @@ class Logs(contextlib.ExitStack):
 
     def picture(self, step: int, name: str, picture: np.ndarray) -> None:
         """uint8 [h, w, 3]"""
-        self._events.add_image(name, picture, step, dataformats="HWC")
+        self._write(step, summary=summary.image(name, picture, dataformats="HWC"))
 
-    def flush(self) -> None:
-        self._events.flush()
-        self._upload()
-
-    def _upload(self) -> None:
+    def upload(self) -> None:
         if self._folder != self._destination:
             copy_folder(self._folder, self._destination)
+
+    def _write(self, step: int, **content: Any) -> None:
+        self._events.write_event(Event(wall_time=time.time(), step=step, **content))
+        self._events.flush()

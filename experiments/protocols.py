@@ -52,13 +52,13 @@ def _paper(reference: Shape, shape_id: str) -> Callable[[Shape], Scores]:
 
     def score(shape: Shape) -> Scores:
         points = sample(fitted(shape), 2048, "prediction", shape_id)[0]
-        match, count = metrics.match(points, truth), min(len(points), len(truth))
+        match, count = metrics.surface_scores(points, truth, 0.01), min(len(points), len(truth))
         return {
-            "chamfer_x1000": 1000 * float(match.chamfer()),
+            "chamfer_x1000": 1000 * float(match.chamfer),
             "emd": float(metrics.emd(points[:count], truth[:count])),
-            "fscore": float(match.fscore(0.01)),
-            "precision": float(match.precision(0.01)),
-            "recall": float(match.recall(0.01)),
+            "fscore": float(match.fscore),
+            "precision": float(match.precision),
+            "recall": float(match.recall),
         }
 
     return score
@@ -73,13 +73,15 @@ def _occnet(reference: Shape, shape_id: str) -> Callable[[Shape], Scores]:
     def score(shape: Shape) -> Scores:
         shape = fitted(shape, reference)
         points, normals = sample(shape, 100_000, "prediction", shape_id)
-        match = metrics.match(points, truth)
-        scores: Scores = {"chamfer_l1_x10": 10 * float(match.chamfer(squared=False)) / 2}
+        match = metrics.surface_scores(
+            points, truth, prediction_normals=normals, reference_normals=true_normals
+        )
+        scores: Scores = {"chamfer_l1_x10": 10 * float(match.accuracy + match.completeness) / 2}
         scores |= {"iou": None, "normal_consistency": None}
         if true_inside is not None and isinstance(shape, trimesh.Trimesh):
             scores["iou"] = float(metrics.iou(is_inside(shape, queries), true_inside))
-        if normals is not None and true_normals is not None:
-            scores["normal_consistency"] = float(match.normal_consistency(normals, true_normals))
+        if match.normal_consistency is not None:
+            scores["normal_consistency"] = float(match.normal_consistency)
         return scores
 
     return score
@@ -90,11 +92,12 @@ def _pixel2mesh(reference: Shape, shape_id: str) -> Callable[[Shape], Scores]:
     truth = sample(fitted(reference, scale=scale), 10_000, "reference", shape_id)[0]
 
     def score(shape: Shape) -> Scores:
-        match = metrics.match(sample(fitted(shape, reference, scale), 2466, "prediction", shape_id)[0], truth)
+        points = sample(fitted(shape, reference, scale), 2466, "prediction", shape_id)[0]
+        match = metrics.surface_scores(points, truth, np.sqrt([1e-4, 2e-4]))
         return {
-            "chamfer_x1000": 1000 * float(match.chamfer()),
-            "fscore_tau_percent": 100 * float(match.fscore(1e-4**0.5)),
-            "fscore_2tau_percent": 100 * float(match.fscore(2e-4**0.5)),
+            "chamfer_x1000": 1000 * float(match.chamfer),
+            "fscore_tau_percent": 100 * float(match.fscore[0]),
+            "fscore_2tau_percent": 100 * float(match.fscore[1]),
         }
 
     return score

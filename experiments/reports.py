@@ -51,7 +51,9 @@ class Report:
             partial = f"  (applies to {values['shapes']} shapes)" if values["shapes"] < len(self.rows) else ""
             lines.append(f"{name:22}{values['mean']:9.4g}{interval:>21}{perfect:>9}{partial}")
         failed = [row for row in self.rows if row["failure"]]
-        return "\n".join(lines + [f"Failed: {row['id']}: {row['failure']}" for row in failed[:_MOST_FAILURES_NAMED]])
+        return "\n".join(
+            lines + [f"Failed: {row['id']}: {row['failure']}" for row in failed[:_MOST_FAILURES_NAMED]]
+        )
 
     def write(self, folder: epath.Path, gallery: Image.Image) -> None:
         with atomic(folder / "shapes.csv") as path, path.open("w") as file:

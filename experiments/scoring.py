@@ -51,13 +51,21 @@ def defect(shape: Shape | str) -> str:
 
 
 def score_cases(
-    cases: Sequence[Case], predict: Predictor, protocol: Protocol, about: dict[str, Any], output: PathLike | None
+    cases: Sequence[Case],
+    predict: Predictor,
+    protocol: Protocol,
+    about: dict[str, Any],
+    output: PathLike | None,
 ) -> Report:
     def own_rows() -> list[dict]:
         share = devices.own_share(list(cases))
-        pool = joblib.Parallel(min(joblib.cpu_count(), 8), prefer="threads", return_as="generator", batch_size=1)
+        pool = joblib.Parallel(
+            min(joblib.cpu_count(), 8), prefer="threads", return_as="generator", batch_size=1
+        )
         rows = pool(joblib.delayed(_row)(*pair, protocol) for pair in zip(share, predict(share), strict=True))
-        return list(tqdm.tqdm(rows, total=len(share), unit="shape", disable=None if devices.is_leader() else True))
+        return list(
+            tqdm.tqdm(rows, total=len(share), unit="shape", disable=None if devices.is_leader() else True)
+        )
 
     if output is not None:
         devices.on_leader(lambda: epath.Path(output).mkdir(parents=True, exist_ok=True))
@@ -81,7 +89,13 @@ def _row(case: Case, prediction: Shape | str, protocol: Protocol) -> dict:
         centre = reference.bounds.mean(axis=0) if protocol.has_perfect_score else np.zeros(3)
         scores = score(trimesh.PointCloud(np.tile(centre, (2048, 1))))
         scores |= {name: 0.0 for name in scores if not name.startswith(("chamfer", "emd", "silhouette"))}
-    return {"id": case.id, "category": case.category, "failure": failure, "scores": scores, "perfect": perfect}
+    return {
+        "id": case.id,
+        "category": case.category,
+        "failure": failure,
+        "scores": scores,
+        "perfect": perfect,
+    }
 
 
 def _gallery(cases: Sequence[Case], predict: Predictor, rows: Sequence[dict]) -> Image.Image:
@@ -103,5 +117,8 @@ def _gallery(cases: Sequence[Case], predict: Predictor, rows: Sequence[dict]) ->
         reference, (metric, value) = case.reference(), next(iter(row["scores"].items()))
         pictures.append(blank if defect(prediction) else shade(prediction, size=160))
         pictures.append(reference if isinstance(reference, np.ndarray) else shade(reference, size=160))
-        captions += [f"FAILED: {row['failure']}" if row["failure"] else f"{metric} {value:.2f}", case.id[-26:]]
+        captions += [
+            f"FAILED: {row['failure']}" if row["failure"] else f"{metric} {value:.2f}",
+            case.id[-26:],
+        ]
     return contact_sheet(pictures, len(pictures) // len(shown) * min(3, len(shown)), captions)

@@ -30,7 +30,9 @@ _CAMERAS = [Camera(*angles, 3.0) for angles in itertools.product(range(-60, 61, 
 def _centred(points: np.ndarray) -> np.ndarray:
     """[n, 2] -> float32 [n, 3] in the plane z = 0, with a centred bounding box whose longest side is 1."""
     low, high = points.min(axis=0), points.max(axis=0)
-    return np.pad((points - (low + high) / 2) / ((high - low).max() or 1), ((0, 0), (0, 1))).astype(np.float32)
+    return np.pad((points - (low + high) / 2) / ((high - low).max() or 1), ((0, 0), (0, 1))).astype(
+        np.float32
+    )
 
 
 def _scorer(photo: np.ndarray, name: str) -> Callable[[Shape], Scores]:

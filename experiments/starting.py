@@ -39,7 +39,9 @@ def begin_run(
     trained_on, inherited = {shape_tag(identity) for identity in feed.trained_on}, []
     if config.init_from and (parent := load(config.init_from)).card:
         trained_on, inherited = trained_on | parent.trained_on, parent.card.training_data
-    Run(as_json(config), feed.sources, sorted(trained_on), command, model.needs().sketch_size, inherited).write(workdir)
+    Run(
+        as_json(config), feed.sources, sorted(trained_on), command, model.needs().sketch_size, inherited
+    ).write(workdir)
     return Progress()
 
 
@@ -49,7 +51,9 @@ def starting_variables(model: Model, config: ConfigDict) -> Variables:
         variables = load(config.init_from).variables
         wanted = jax.eval_shape(functools.partial(initialize, model), key)
         if jax.tree.map(lambda x: x.shape, variables) != jax.tree.map(lambda x: x.shape, wanted):
-            raise InputError(f"{config.init_from}: its weights do not fit this config's architecture and size")
+            raise InputError(
+                f"{config.init_from}: its weights do not fit this config's architecture and size"
+            )
         return jax.device_get(variables)
     variables = jax.device_get(jax.jit(initialize, static_argnums=0)(model, key))
     if config.encoder_weights:

@@ -15,7 +15,7 @@ from ml_collections import ConfigDict
 from sketchzoo.experiments.devices import AXIS
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.zoo.batch import Batch
-from sketchzoo.zoo.contract import Group, Model, Stage, Variables
+from sketchzoo.zoo.contract import Group, Model, Stage, Variables, initialize
 
 State = dict[str, Any]  # `step`, `variables`, and `optimizers` for each group of the current stage
 Metrics = dict[str, jax.Array]
@@ -47,13 +47,27 @@ class Phase:
             weight_decay=settings.weight_decay,
             mask=lambda params: jax.tree.map(lambda x: x.ndim > 1, params),
         )
-        return optax.chain(optax.clip_by_global_norm(settings.clip_norm), adam) if settings.clip_norm else adam
+        return (
+            optax.chain(optax.clip_by_global_norm(settings.clip_norm), adam) if settings.clip_norm else adam
+        )
 
     def fresh_state(self, variables: Variables) -> State:
         optimizers = {
-            group.name: self.optimizer.init(_members(group, variables["params"])) for group in self.stage.groups
+            group.name: self.optimizer.init(_members(group, variables["params"]))
+            for group in self.stage.groups
         }
         return {"step": jnp.int32(self.start), "variables": variables, "optimizers": optimizers}
+
+    def argument_shapes(self) -> tuple[State, Batch]:
+        """Those of the parallel `train_step` on one device, for lowering it without running anything."""
+        size = self.config.batch_size
+        state = jax.eval_shape(lambda: self.fresh_state(initialize(self.model, jax.random.key(0))))
+        batch = self.model.needs().blank_batch(size) | {"row": np.arange(size, dtype=np.int32)}
+
+        def stacked(tree: Any, *axes: int) -> Any:
+            return jax.tree.map(lambda x: jax.ShapeDtypeStruct((*axes, *x.shape), x.dtype), tree)
+
+        return stacked(state, 1), stacked(batch, 1, 1)
 
     def train_step(self, state: State, batch: Batch) -> tuple[State, Metrics]:
         """The batch's arrays are [accumulation, n, ...]. The metrics are means over the global batch."""
@@ -94,7 +108,9 @@ class Phase:
         params = variables["params"]
 
         def objective(members: Variables, statistics: Variables, part: Batch) -> tuple[jax.Array, tuple]:
-            values, statistics = self._apply(group, {**statistics, "params": params | members}, part, key, True)
+            values, statistics = self._apply(
+                group, {**statistics, "params": params | members}, part, key, True
+            )
             means = {name: jnp.mean(value, dtype=jnp.float32) for name, value in values.items()}
             return means["loss"], (statistics, means)
 
@@ -115,7 +131,9 @@ class Phase:
         else:
             zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(on_part, statistics, first)[1])
             (statistics, sums), _ = jax.lax.scan(accumulate, (statistics, zeros), batch)
-        statistics, (gradients, means) = jax.lax.pmean((statistics, jax.tree.map(lambda x: x / parts, sums)), AXIS)
+        statistics, (gradients, means) = jax.lax.pmean(
+            (statistics, jax.tree.map(lambda x: x / parts, sums)), AXIS
+        )
         return gradients, statistics, means
 
 

@@ -25,7 +25,7 @@ from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.locks import exclusive
 from sketchzoo.geometry.storage import PathLike, write_locally
 from sketchzoo.zoo.batch import Batch
-from sketchzoo.zoo.contract import Model, initialize
+from sketchzoo.zoo.contract import Model
 from sketchzoo.zoo.registry import create
 
 _STEPS_BEFORE_PROFILE = 10
@@ -60,10 +60,17 @@ def train(config: ConfigDict, workdir: PathLike, feed: Feed | None = None, comma
         if progress.step >= config.steps:
             _log.info("%s: already finished, at step %d", workdir, progress.step)
             return progress
-        _log.info("%s step %d on %s", "Resuming from" if progress.step else "Starting at", progress.step, devices.describe())
+        _log.info(
+            "%s step %d on %s",
+            "Resuming from" if progress.step else "Starting at",
+            progress.step,
+            devices.describe(),
+        )
 
         stack.callback(snapshots.wait)
-        batches = devices.prefetched(feed.batches(progress.step, config.batch_size, rows.ravel().tolist()), rows)
+        batches = devices.prefetched(
+            feed.batches(progress.step, config.batch_size, rows.ravel().tolist()), rows
+        )
         loop = _Loop(
             config,
             workdir,
@@ -72,7 +79,9 @@ def train(config: ConfigDict, workdir: PathLike, feed: Feed | None = None, comma
             snapshots,
             progress,
             batches=stack.enter_context(contextlib.closing(batches)),
-            logs=stack.enter_context(Logs(workdir, progress.step, config.steps)) if devices.is_leader() else None,
+            logs=stack.enter_context(Logs(workdir, progress.step, config.steps))
+            if devices.is_leader()
+            else None,
             is_preempted=stack.enter_context(devices.preemption()),
         )
         loop.run(phases)
@@ -115,11 +124,10 @@ class _Loop:
         if not self._step:
             return {"variables": starting_variables(self.model, self.config)}
         phase = next(phase for phase in phases if self._step <= phase.stop)
-        template = jax.eval_shape(lambda: phase.fresh_state(initialize(self.model, jax.random.key(0))))
-        return self.snapshots.restore(self._step, template)
+        return self.snapshots.restore(self._step, template=phase.argument_shapes()[0])
 
     def _run_phase(self, phase: Phase, state: State) -> tuple[State, bool]:
-        """Runs to the phase's end or to SIGTERM. Returns the state on the host, and whether it was the latter."""
+        """Runs to the phase's end. Returns the state on the host, and whether SIGTERM cut it short."""
         config = self.config
         train_step = devices.parallel(phase.train_step, donate=True)
         validation_step = devices.parallel(phase.validation_step)
@@ -135,13 +143,18 @@ class _Loop:
                 self._step += 1
                 if self.logs:
                     self.logs.advance()
-                if config.profile_steps and self._step == self._first_step + _STEPS_BEFORE_PROFILE + config.profile_steps:
+                if (
+                    config.profile_steps
+                    and self._step == self._first_step + _STEPS_BEFORE_PROFILE + config.profile_steps
+                ):
                     jax.block_until_ready(state)
                     profile.close()
 
                 # Up to here nothing waits for the devices, and between logs nothing below runs.
                 preempted, finished = self.is_preempted(self._step), self._step == phase.stop
-                validates = self.feed.validation_size > 0 and (finished or self._step % config.validate_every == 0)
+                validates = self.feed.validation_size > 0 and (
+                    finished or self._step % config.validate_every == 0
+                )
                 saves = preempted or finished or validates or self._step % config.save_every == 0
                 if saves or self._step % config.log_every == 0:
                     self._log_metrics()
@@ -166,7 +179,10 @@ class _Loop:
                 raise self._diverged(f"the loss is not finite at step {step}")
         elapsed = time.perf_counter() - self._logged_at
         if self.logs:
-            means = {name.removeprefix("main/"): float(np.mean([values[name] for values in steps])) for name in steps[0]}
+            means = {
+                name.removeprefix("main/"): float(np.mean([values[name] for values in steps]))
+                for name in steps[0]
+            }
             speed = {
                 "examples_per_second": len(steps) * self.config.batch_size / elapsed,
                 "data_wait_share": self._waited / elapsed,
@@ -205,4 +221,4 @@ class _Loop:
         self._saved_at = now
         devices.on_leader(lambda: self.snapshots.save(host_state, self.progress))
         if self.logs:
-            self.logs.flush()
+            self.logs.upload()

@@ -44,7 +44,9 @@ class Run:
     def write(self, workdir: epath.Path) -> None:
         write_json(workdir / _RECORD, dataclasses.asdict(self))
 
-    def check_continues(self, workdir: epath.Path, config: dict, sources: list[dict], may_extend: bool) -> None:
+    def check_continues(
+        self, workdir: epath.Path, config: dict, sources: list[dict], may_extend: bool
+    ) -> None:
         """Raises an InputError unless that config and data are this run's. It may be given more steps."""
         old, new = flattened(self.config), flattened(config)
         changed = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)} - _FREE_TO_CHANGE

@@ -87,7 +87,9 @@ def _follow_surface(field: Field, values: np.ndarray, known: np.ndarray) -> None
         guessed_inside = flat_values[nodes] > 0
         flat_values[nodes], flat_known[nodes] = _evaluate(field, nodes, side), True
         # Only a wrong guess can have moved the surface into a cell that has not been looked at.
-        surprises = np.stack(np.unravel_index(nodes[guessed_inside != (flat_values[nodes] > 0)], values.shape), -1)
+        surprises = np.stack(
+            np.unravel_index(nodes[guessed_inside != (flat_values[nodes] > 0)], values.shape), -1
+        )
         cells = (surprises[:, None] - _CORNERS).clip(0, side - 2) @ (side * side, side, 1)
         corners = cells.reshape(-1, 1) + steps
         inside = flat_values[corners] > 0

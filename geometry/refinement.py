@@ -35,7 +35,12 @@ def _unit(vectors: jax.Array) -> jax.Array:
 
 @functools.partial(jax.jit, static_argnames="steps")
 def _descend(
-    logits: jax.tree_util.Partial, vertices: jax.Array, faces: jax.Array, count: int, threshold: float, steps: int
+    logits: jax.tree_util.Partial,
+    vertices: jax.Array,
+    faces: jax.Array,
+    count: int,
+    threshold: float,
+    steps: int,
 ) -> jax.Array:
     def objective(vertices: jax.Array, key: jax.Array) -> jax.Array:
         corners = vertices[faces]

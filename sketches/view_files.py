@@ -15,12 +15,14 @@ from sketchzoo.sketches.rendering import render_views
 from sketchzoo.sketches.stylizing import stylize
 
 
-def write_views(mesh: trimesh.Trimesh, name: str, folder: str | Path, style: str = "naive", seed: int = 0) -> int:
+def write_views(
+    mesh: trimesh.Trimesh, name: str, folder: str | Path, style: str = "naive", seed: int = 0
+) -> int:
     """For a mesh in the canonical frame, writes the same views that a dataset holds. Returns their number."""
     folder, rng = Path(folder), random_stream(seed, "stylize", name)
     views = render_views(mesh, viewpoints(name, float(np.linalg.norm(mesh.extents)), seed))
     (folder / "masks").mkdir(parents=True, exist_ok=True)
-    cameras = {}
+    cameras, name = {}, name.replace("/", "%2F")  # an ID can hold folders
     for index, view in enumerate(views):
         stem = f"{name}-{index:02}"
         strokes = stylize(view.strokes, rng) if style == "stylized" else view.strokes

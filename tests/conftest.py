@@ -48,7 +48,9 @@ def bucket(monkeypatch):
     """Makes `gs://bucket` an object store in memory."""
     store = fake_bucket.Bucket()
     local = fsspec.filesystem("file")
-    monkeypatch.setattr(backend.fsspec_backend, "_get_filesystem", lambda name: store if name == "gcs" else local)
+    monkeypatch.setattr(
+        backend.fsspec_backend, "_get_filesystem", lambda name: store if name == "gcs" else local
+    )
     monkeypatch.setattr(locks, "LEASE_SECONDS", 1.0)
     return store
 
@@ -56,7 +58,9 @@ def bucket(monkeypatch):
 @pytest.fixture(scope="session")
 def chairs_recipe():
     sources = datasets.procedural_sources("chair", 12, seed=77)
-    return datasets.Recipe({"train": sources[:4], "validation": sources[4:7], "test": sources[7:]}, credit="ours")
+    return datasets.Recipe(
+        {"train": sources[:4], "validation": sources[4:7], "test": sources[7:]}, credit="ours"
+    )
 
 
 @pytest.fixture(scope="session")

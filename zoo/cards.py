@@ -34,7 +34,9 @@ class Card:
     def read(cls, folder: epath.Path) -> "Card":
         path = folder / CARD_NAME
         if not path.exists():
-            raise InputError(f"{folder}: has no {CARD_NAME}; `sketchzoo export` makes a checkpoint of a workdir")
+            raise InputError(
+                f"{folder}: has no {CARD_NAME}; `sketchzoo export` makes a checkpoint of a workdir"
+            )
         try:
             fields = json.loads(path.read_text())
             version = fields["format_version"]
@@ -91,5 +93,7 @@ def locate(name: PathLike) -> epath.Path:
     if isinstance(name, str) and name.startswith("hf://"):
         return epath.Path(download(name.removeprefix("hf://")))
     if not epath.Path(name).is_dir():
-        raise InputError(f"{name}: no such folder or model; the shipped ones are {', '.join(list_pretrained())}")
+        raise InputError(
+            f"{name}: no such folder or model; the shipped ones are {', '.join(list_pretrained())}"
+        )
     return epath.Path(name)

@@ -30,7 +30,9 @@ def load(name: PathLike = DEFAULT_MODEL, **settings: Any) -> Reconstructor:
         found = checksums(folder)
         for file, checksum in card.checksums.items():
             if found.get(file) != checksum:
-                raise InputError(f"{name}: {file} is missing or damaged (its checksum differs from the card's)")
+                raise InputError(
+                    f"{name}: {file} is missing or damaged (its checksum differs from the card's)"
+                )
         module = create(card.architecture, card.config["model"] | settings)
         stored = restore_tree(folder / WEIGHTS)
         trained_on = frozenset((folder / _TRAINED_ON).read_text().split())

@@ -34,7 +34,7 @@ class Stage:
 
 
 class Model(nn.Module):
-    """A Flax module whose fields are its config. Subclasses define `needs`, `__call__`, `loss`, `to_shape`."""
+    """A Flax module whose fields are its config. Subclasses define the four methods that raise here."""
 
     dtype: Any = jnp.float32  # of the computation; weights and losses are always float32
     axis_name: str | None = None  # set by the training loop, for statistics over the global batch

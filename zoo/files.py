@@ -33,7 +33,11 @@ class Job:
 
 
 def plan_outputs(
-    inputs: Sequence[str], output: str, same_object: bool = False, suffix: str = "glb", preview: str | None = None
+    inputs: Sequence[str],
+    output: str,
+    same_object: bool = False,
+    suffix: str = "glb",
+    preview: str | None = None,
 ) -> list[Job]:
     """One job for each object. No two share an output, and none would overwrite a drawing."""
     sketches = list(dict.fromkeys(sketch for name in inputs for sketch in _drawings_in(Path(name))))

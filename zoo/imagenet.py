@@ -11,7 +11,13 @@ from sketchzoo.geometry.errors import InputError
 from sketchzoo.zoo.contract import Variables
 from sketchzoo.zoo.hub import download
 
-_TORCH_NAMES = {"kernel": "weight", "scale": "weight", "bias": "bias", "mean": "running_mean", "var": "running_var"}
+_TORCH_NAMES = {
+    "kernel": "weight",
+    "scale": "weight",
+    "bias": "bias",
+    "mean": "running_mean",
+    "var": "running_var",
+}
 
 
 def with_resnet_weights(variables: Variables, source: str) -> Variables:

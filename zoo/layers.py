@@ -10,7 +10,7 @@ BATCH_NORM_MOMENTUM = 0.9
 
 
 def convolution(features: int, kernel: int, *, stride: int = 1, dtype: Any, name: str) -> nn.Conv:
-    """A convolution for use before batch norm, padded evenly as in PyTorch (`SAME` is lopsided at stride 2)."""
+    """For use before batch norm, and padded evenly as in PyTorch (`SAME` is lopsided at stride 2)."""
     return nn.Conv(
         features,
         (kernel, kernel),
@@ -23,7 +23,9 @@ def convolution(features: int, kernel: int, *, stride: int = 1, dtype: Any, name
     )
 
 
-def batch_norm(*, train: bool, dtype: Any, axis_name: str | None, name: str, affine: bool = True) -> nn.BatchNorm:
+def batch_norm(
+    *, train: bool, dtype: Any, axis_name: str | None, name: str, affine: bool = True
+) -> nn.BatchNorm:
     """Its statistics span all devices, so that their number does not change the result."""
     return nn.BatchNorm(
         use_running_average=not train,

@@ -38,7 +38,9 @@ class Decoder(nn.Module):
         dense = functools.partial(nn.Dense, self.width, dtype=self.dtype)
 
         def activate(x: jax.Array, name: str) -> jax.Array:
-            norm = batch_norm(train=train, dtype=self.dtype, axis_name=self.axis_name, name=name, affine=False)
+            norm = batch_norm(
+                train=train, dtype=self.dtype, axis_name=self.axis_name, name=name, affine=False
+            )
             scale = dense(kernel_init=zeros, bias_init=ones, name=f"{name}_scale")(embedding)
             shift = dense(kernel_init=zeros, name=f"{name}_shift")(embedding)
             return nn.relu(norm(x) * scale[:, None] + shift[:, None])

@@ -42,7 +42,7 @@ class Reconstructor:
         inside: Sequence[tuple[float, float]] = (),
         outside: Sequence[tuple[float, float]] = (),
     ) -> Shape:
-        """A `trimesh.Trimesh` or `trimesh.PointCloud` in the canonical frame. It is empty if nothing was found."""
+        """A `trimesh.Trimesh` or `PointCloud` in the canonical frame, which is empty if none was found."""
         self.warn_of_unused(view=view is not None, hints=bool(len(inside) or len(outside)))
         return next(self.shapes([self.prepare(sketch)], batch_size=1))
 
@@ -57,7 +57,9 @@ class Reconstructor:
         drawings = sketch if isinstance(sketch, list | tuple) else [sketch]
         if not drawings:
             raise InputError("no drawing was given")
-        return np.stack([frame(read_drawing(drawing), self.module.needs().sketch_size)[0] for drawing in drawings])
+        return np.stack(
+            [frame(read_drawing(drawing), self.module.needs().sketch_size)[0] for drawing in drawings]
+        )
 
     def shapes(self, prepared: Iterable[np.ndarray], batch_size: int = BATCH_SIZE) -> Iterator[Shape]:
         """Streams shapes for prepared sketches. Short batches are padded, so one compilation serves all."""

@@ -12,7 +12,9 @@ def _checkpointer() -> ocp.Checkpointer:
     # Each process works alone: with Orbax's defaults it would wait for all the others.
     process = jax.process_index()
     alone = ocp.options.MultiprocessingOptions(primary_host=process, active_processes={process})
-    return ocp.Checkpointer(ocp.PyTreeCheckpointHandler(multiprocessing_options=alone), multiprocessing_options=alone)
+    return ocp.Checkpointer(
+        ocp.PyTreeCheckpointHandler(multiprocessing_options=alone), multiprocessing_options=alone
+    )
 
 
 def save_tree(folder: epath.Path, tree: Any) -> None:

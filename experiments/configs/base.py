@@ -36,7 +36,7 @@ def base_config(architecture: str, size: str) -> ConfigDict:
         "weights": (),  # their shares of the examples; by default their sizes
         "categories": (),
         "validation_views": 4,  # of each validation shape
-        "workers": 0,  # processes; with none, a thread prepares the batches
+        "workers": -1,  # processes; 0 is a thread, and -1 a thread on a CPU and processes on accelerators
         "sketches": {  # see `datasets.examples.SketchMix`
             "naive": 0.0,
             "stylized": 1.0,
@@ -62,7 +62,7 @@ def base_config(architecture: str, size: str) -> ConfigDict:
             naive=0.1,
             stylized=0.15,
             restyled=0.75,
-            line_width=(0.8, 5.0),
+            line_width=(0.6, 3.5),
             looseness=(0.0, 2.0),
             oversketching=(0.0, 1.0),
             mirror=True,

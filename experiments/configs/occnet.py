@@ -23,5 +23,7 @@ def get_config(size: str = "small") -> ConfigDict:
     )
     if size == "small":
         config.steps = 8000
-        config.model.update(decoder_width=64, decoder_blocks=3, frequencies=3, queries=512, near_surface_share=0.5)
+        config.model.update(
+            decoder_width=64, decoder_blocks=3, frequencies=3, queries=512, near_surface_share=0.5
+        )
     return config

@@ -29,7 +29,9 @@ def sketchzoo(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def chair(tmp_path):
-    Image.fromarray(sketches.render(datasets.procedural_sources("chair", 1, seed=9)[0].load())).save(tmp_path / "chair.png")
+    Image.fromarray(sketches.render(datasets.procedural_sources("chair", 1, seed=9)[0].load())).save(
+        tmp_path / "chair.png"
+    )
     return "chair.png"
 
 
@@ -48,7 +50,9 @@ def test_the_default_model_writes_an_upright_chair_and_a_preview(sketchzoo, chai
 def test_a_bad_drawing_gets_one_line_and_no_output(sketchzoo, tmp_path, checkpoint, name, cause):
     Image.new("RGB", (300, 200), "white").save("blank.png")
     (tmp_path / "text.png").write_text("a shopping list")
-    error = sketchzoo("reconstruct", name, "-o", "out/a.ply", "--preview", "out/a.png", "--model", checkpoint, status=2)
+    error = sketchzoo(
+        "reconstruct", name, "-o", "out/a.ply", "--preview", "out/a.png", "--model", checkpoint, status=2
+    )
     assert error.count("\n") == 1 and name in error and cause in error.lower()
     assert not (tmp_path / "out").exists()
 
@@ -65,7 +69,9 @@ def test_a_bad_drawing_gets_one_line_and_no_output(sketchzoo, tmp_path, checkpoi
         (["-o", "chair.png/a.ply"], "chair.png"),
     ],
 )
-def test_a_mistaken_option_gets_one_line_and_changes_nothing(sketchzoo, tmp_path, checkpoint, chair, args, cause):
+def test_a_mistaken_option_gets_one_line_and_changes_nothing(
+    sketchzoo, tmp_path, checkpoint, chair, args, cause
+):
     before = (tmp_path / chair).read_bytes()
     error = sketchzoo("reconstruct", "--model", checkpoint, chair, *args, status=2)
     assert error.count("\n") == 1 and cause in error
@@ -80,7 +86,12 @@ def test_in_a_batch_a_bad_file_is_reported_and_no_two_share_an_output(sketchzoo,
     (tmp_path / "in/notes.txt").write_text("not a drawing")
     error = sketchzoo("reconstruct", "in", "-o", "out", "--model", checkpoint, "--format", "ply", status=2)
     assert "in/b.png" in error and "notes" not in error
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {"A-2.ply", "a-3.ply", "a-1.ply", "Café.ply"}
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {
+        "A-2.ply",
+        "a-3.ply",
+        "a-1.ply",
+        "Café.ply",
+    }
 
     sketchzoo("reconstruct", "in/a.png", "in/A.JPG", "--same-object", "-o", "one.ply", "--model", checkpoint)
     expected = zoo.load(checkpoint).reconstruct(["in/a.png", "in/A.JPG"])
@@ -91,7 +102,10 @@ def test_render_writes_48_views_with_masks_and_cameras(sketchzoo, tmp_path):
     trimesh.creation.box((1, 2, 6)).export("tall.off")
     sketchzoo("render", "tall.off", "-o", "views", "--up", "z", "--front", "-y", "--style", "stylized")
     counts = [len(list(tmp_path.glob(f"views/{pattern}"))) for pattern in ("*.png", "*.svg", "masks/*.png")]
-    assert counts == [48] * 3 and json.loads((tmp_path / "views/tall-cameras.json").read_text())["tall-06"]["azimuth"] == 45
+    assert (
+        counts == [48] * 3
+        and json.loads((tmp_path / "views/tall-cameras.json").read_text())["tall-06"]["azimuth"] == 45
+    )
     height, width = np.ptp(np.argwhere(np.asarray(Image.open("views/masks/tall-00.png"))), axis=0)
     assert height > 4 * width
 
@@ -103,12 +117,21 @@ def test_from_meshes_to_scores(sketchzoo, tmp_path, chair):
     sketchzoo("sheet", "meshes", "-o", "sheet.png")
     assert Image.open("sheet.png").width == 6 * 160
     assert "1 train, 1 validation, 1 test" in sketchzoo("build", "meshes", "-o", "data", "--workers", 1)
-    sketchzoo("train", f"--config={SUPPORT}/tiny.py:psgn", "--config.steps", 8, "--config.data.path=data", "--workdir=run")
+    sketchzoo(
+        "train",
+        f"--config={SUPPORT}/tiny.py:psgn",
+        "--config.steps",
+        8,
+        "--config.data.path=data",
+        "--workdir=run",
+    )
     sketchzoo("export", "run", "-o", "model")
     assert "Protocol paper" in sketchzoo("evaluate", "model", "data", "-o", "report", "--record", "cylinders")
     card = zoo.load("model").card
     assert "--config.steps 8" in card.command and card.compute["step"] == 8
-    assert card.scores == [{"label": "cylinders"} | json.loads((tmp_path / "report/summary.json").read_text())]
+    assert card.scores == [
+        {"label": "cylinders"} | json.loads((tmp_path / "report/summary.json").read_text())
+    ]
     assert "3 shapes, 0 failed" in sketchzoo("score", "meshes", "meshes", "--protocol", "pixel2mesh")
 
 
@@ -119,11 +142,15 @@ def test_train_with_no_dataset_builds_a_procedural_one(sketchzoo, tmp_path, monk
 
 
 def test_a_mistyped_setting_fails_at_once(sketchzoo, tmp_path):
-    assert "did you mean steps" in sketchzoo("train", "--config=psgn", "--config.stpes=2", "--workdir=run", status=2)
+    assert "did you mean steps" in sketchzoo(
+        "train", "--config=psgn", "--config.stpes=2", "--workdir=run", status=2
+    )
     assert not (tmp_path / "run").exists()
 
 
 def test_models_lists_the_shipped_checkpoints_without_loading_jax():
     program = "import sys; from sketchzoo.app.main import run; run(['models']); print('jax' in sys.modules)"
-    output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+    output = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout
     assert "psgn.chairs" in output and "research use only" in output and output.endswith("False\n")

@@ -30,11 +30,13 @@ def recipe_of(folder, **settings):
 
 
 def raw_records(folder):
-    """Every table's records, read by TFDS. Protobuf may order a record's fields in any way, so they are parsed."""
+    """Every table's records, read by TFDS. They are parsed, since protobuf's order of fields varies."""
     found = {}
     for table in folder.glob("sketch_shapes/*/1.0.0"):
         builder = tfds.builder_from_directory(table)
-        for split, source in builder.as_data_source(deserialize_method=tfds.decode.DeserializeMethod.RAW_BYTES).items():
+        for split, source in builder.as_data_source(
+            deserialize_method=tfds.decode.DeserializeMethod.RAW_BYTES
+        ).items():
             found[table.parent.name, split] = [
                 tfds.core.proto.tf_example_pb2.Example.FromString(source[i]) for i in range(len(source))
             ]
@@ -60,7 +62,9 @@ def test_tfds_opens_every_table_with_geometry_stored_once_for_a_shape(chairs):
     builder = tfds.builder_from_directory(chairs.folder / "sketch_shapes/stylized/1.0.0")
     record, shape = builder.as_data_source("test")[2 * 48 + 7], chairs.shapes("test")[2]
     assert (record["shape_id"].decode(), record["view"]) == (shape.id, 7)
-    np.testing.assert_array_equal(record["sketch"][..., 0], chairs.read("stylized", shape, 7, ("sketch",))["sketch"])
+    np.testing.assert_array_equal(
+        record["sketch"][..., 0], chairs.read("stylized", shape, 7, ("sketch",))["sketch"]
+    )
 
 
 def test_tfds_opens_a_dataset_without_sketchzoo_or_tensorflow(chairs):
@@ -69,12 +73,16 @@ import sys, tensorflow_datasets as tfds
 source = tfds.data_source("sketch_shapes/naive", data_dir={str(chairs.folder)!r}, split="train")
 print(source[0]["sketch"].shape, "tensorflow" in sys.modules, "sketchzoo.datasets" in sys.modules)
 """
-    output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+    output = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout
     assert output.strip() == "(256, 256, 1) False False"
 
 
 def test_a_boxs_records_agree_with_its_equations(tmp_path):
-    builder = datasets.SketchShapes(recipe_of(write_boxes(tmp_path / "in", 1)), data_dir=tmp_path, config="surface")
+    builder = datasets.SketchShapes(
+        recipe_of(write_boxes(tmp_path / "in", 1)), data_dir=tmp_path, config="surface"
+    )
     builder.download_and_prepare()
     half = np.array([0.5, 0.15, 0.25])
     surface = builder.as_data_source("train")[3]
@@ -93,7 +101,9 @@ def test_a_boxs_records_agree_with_its_equations(tmp_path):
     corners = geometry.Camera(*view["camera"]).project(dataset.mesh(shape).vertices, 256)
     for picture, margin in ((view["mask"] > 0, 1.5), (view["sketch"] < 128, 2.5)):
         pixels = np.argwhere(picture)[:, ::-1] + 0.5
-        np.testing.assert_allclose([pixels.min(0), pixels.max(0)], [corners.min(0), corners.max(0)], atol=margin)
+        np.testing.assert_allclose(
+            [pixels.min(0), pixels.max(0)], [corners.min(0), corners.max(0)], atol=margin
+        )
 
 
 def test_bad_meshes_are_named_and_skipped_even_if_they_fill_a_shard(tmp_path, monkeypatch, caplog):
@@ -220,7 +230,11 @@ def test_prosketch3d_is_paired_with_shapenet_and_kept_out_of_training(tmp_path, 
     recipe = datasets.plan_dataset(sources, drawings=str(tmp_path / "ProSketch-3Dchair.zip"), test_count=0)
     dataset = datasets.build_dataset(recipe, tmp_path / "out", workers=1)
     assert [(shape.id, shape.drawings) for shape in dataset.shapes("test")] == [(ids[0], 3), (ids[1], 1)]
-    assert "ffff-front.png" in caplog.text and f"{ids[1]}_side.png" in caplog.text and "ShapeNet" in dataset.credit
+    assert (
+        "ffff-front.png" in caplog.text
+        and f"{ids[1]}_side.png" in caplog.text
+        and "ShapeNet" in dataset.credit
+    )
     assert len(tfds.data_source("sketch_shapes/human", data_dir=tmp_path / "out", split="test")) == 4
     sketch = dataset.test_sketch(dataset.shapes("test")[1], "human")
     assert np.abs(sketch.astype(int) - drawing).mean() < 1

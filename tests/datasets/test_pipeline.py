@@ -13,7 +13,9 @@ from sketchzoo.datasets.pipeline import DatasetFeed
 from sketchzoo.geometry import InputError
 from sketchzoo.geometry.cameras import FOCAL_LENGTH
 
-EVERYTHING = zoo.Needs(96, views=2, mask=True, view=True, points=5000, normals=True, queries=300, near_surface_share=0.5)
+EVERYTHING = zoo.Needs(
+    96, views=2, mask=True, view=True, points=5000, normals=True, queries=300, near_surface_share=0.5
+)
 POINTS = zoo.Needs(32, points=64)
 RESTYLED = SketchMix(stylized=0, restyled=1)
 
@@ -93,13 +95,18 @@ def test_only_restyled_sketches_differ_from_one_visit_to_the_next(chairs):
     assert [variants(mix) for mix in (SketchMix(), SketchMix(naive=1), RESTYLED)] == [1, 2, 20]
 
 
-def test_datasets_mix_by_weight_and_never_train_on_what_another_holds_out(tmp_path, chairs, chairs_recipe, visits):
+def test_datasets_mix_by_weight_and_never_train_on_what_another_holds_out(
+    tmp_path, chairs, chairs_recipe, visits
+):
     def built(name, sources):
         return datasets.build_dataset(datasets.Recipe({"train": sources}), tmp_path / name, workers=1)
 
     lamps = built("lamps", datasets.procedural_sources("lamp", 1))
     take(DatasetFeed([chairs, lamps], POINTS, SketchMix(), weights=(1, 3)), 10)
-    assert collections.Counter(visit[0] for visit in visits) == {chairs.fingerprint: 10, lamps.fingerprint: 30}
+    assert collections.Counter(visit[0] for visit in visits) == {
+        chairs.fingerprint: 10,
+        lamps.fingerprint: 30,
+    }
     with pytest.raises(InputError, match="no sofa; there are chair, lamp"):
         DatasetFeed([chairs, lamps], POINTS, SketchMix(), categories=("sofa",))
 

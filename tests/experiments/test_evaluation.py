@@ -47,11 +47,17 @@ def test_the_paper_protocol_follows_its_definition_at_any_scale_and_place():
 def test_the_other_protocols_on_two_concentric_balls():
     occnet = scores("occnet", ball(4), ball(5))  # the reference's diameter becomes 1, and the gap 0.1
     assert occnet["chamfer_l1_x10"] == pytest.approx(1.0, rel=0.01)
-    assert occnet["iou"] == pytest.approx((0.405 / 0.505) ** 3, abs=0.015) and occnet["normal_consistency"] > 0.99
+    assert (
+        occnet["iou"] == pytest.approx((0.405 / 0.505) ** 3, abs=0.015)
+        and occnet["normal_consistency"] > 0.99
+    )
     gap = 0.1 * 0.57 / np.sqrt(3)
     pixel2mesh = scores("pixel2mesh", ball(4), ball(5))
     assert pixel2mesh["chamfer_x1000"] == pytest.approx(2000 * gap**2, rel=0.04)
-    assert pixel2mesh["fscore_2tau_percent"] == 0 and scores("pixel2mesh", ball(5), ball(5))["fscore_2tau_percent"] > 95
+    assert (
+        pixel2mesh["fscore_2tau_percent"] == 0
+        and scores("pixel2mesh", ball(5), ball(5))["fscore_2tau_percent"] > 95
+    )
 
 
 def test_failures_are_counted_scored_and_shown(tmp_path):
@@ -83,7 +89,9 @@ def test_failures_are_counted_scored_and_shown(tmp_path):
     summary = json.loads((tmp_path / "out/summary.json").read_text())
     chamfer = summary["metrics"]["chamfer_x1000"]
     assert (summary["protocol"], summary["shapes"], summary["failures"]) == ("pixel2mesh", 7, 5)
-    assert chamfer["mean"] == pytest.approx(np.mean([float(row["chamfer_x1000"]) for row in rows.values()]), rel=1e-4)
+    assert chamfer["mean"] == pytest.approx(
+        np.mean([float(row["chamfer_x1000"]) for row in rows.values()]), rel=1e-4
+    )
     assert 0 < chamfer["perfect"] < chamfer["interval"][0] < chamfer["mean"] < chamfer["interval"][1]
     assert "7 shapes, 5 failed" in str(report) and Image.open(tmp_path / "out/gallery.png").width == 6 * 160
 
@@ -96,7 +104,12 @@ def test_folders_that_cannot_be_scored_are_refused(tmp_path):
         experiments.score(tmp_path / "a", tmp_path / "b")
     with pytest.raises(InputError, match="same name"):
         experiments.score(tmp_path / "c", tmp_path / "a")
-    assert experiments.score(tmp_path / "a/one.obj", tmp_path / "b/two.obj", protocol="pixel2mesh").summary["shapes"] == 1
+    assert (
+        experiments.score(tmp_path / "a/one.obj", tmp_path / "b/two.obj", protocol="pixel2mesh").summary[
+            "shapes"
+        ]
+        == 1
+    )
 
 
 def test_evaluate_is_score_on_what_reconstruct_gives_whatever_the_batch_size(tmp_path, checkpoint, chairs):
@@ -104,7 +117,10 @@ def test_evaluate_is_score_on_what_reconstruct_gives_whatever_the_batch_size(tmp
     for name in ("predictions", "references"):
         (tmp_path / name).mkdir()
     for shape in chairs.shapes("test"):
-        np.save(tmp_path / f"predictions/{shape.id}.npy", model.reconstruct(chairs.test_sketch(shape, "stylized")).vertices)
+        np.save(
+            tmp_path / f"predictions/{shape.id}.npy",
+            model.reconstruct(chairs.test_sketch(shape, "stylized")).vertices,
+        )
         geometry.save_shape(chairs.mesh(shape), tmp_path / f"references/{shape.id}.ply")
     expected = experiments.score(tmp_path / "predictions", tmp_path / "references").rows
     for batch_size in (2, 16):
@@ -118,7 +134,9 @@ def test_outside_drawings_replace_the_datasets_and_a_blank_one_is_a_failure(tmp_
     first, second = chairs.shapes("test")[:2]
     Image.fromarray(chairs.test_sketch(first, "naive")).save(tmp_path / f"{first.id}-a.png")
     Image.new("L", (64, 64), 255).save(tmp_path / f"{second.id}-a.png")
-    report = experiments.evaluate(zoo.load(checkpoint), chairs.folder, drawings=tmp_path, output=tmp_path / "out")
+    report = experiments.evaluate(
+        zoo.load(checkpoint), chairs.folder, drawings=tmp_path, output=tmp_path / "out"
+    )
     assert [bool(row["failure"]) for row in report.rows] == [False, True]
 
 
@@ -131,7 +149,9 @@ def test_a_model_is_not_tested_on_what_it_was_trained_on(tmp_path, checkpoint, c
 def test_a_shape_fits_its_own_photo_best(tmp_path, checkpoint, chairs):
     meshes = [chairs.mesh(shape) for shape in chairs.shapes("train")[:3]]
     photos = [geometry.shade(mesh, 30, 10, size=96) for mesh in meshes]
-    errors = np.array([[SILHOUETTE.scorer(photo, "")(m)["silhouette_x1000"] for m in meshes] for photo in photos])
+    errors = np.array(
+        [[SILHOUETTE.scorer(photo, "")(m)["silhouette_x1000"] for m in meshes] for photo in photos]
+    )
     assert (errors.argmin(axis=1) == range(3)).all() and errors.diagonal().max() < 1.5
 
     (tmp_path / "sketches").mkdir(), (tmp_path / "photos").mkdir()

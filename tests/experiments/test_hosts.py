@@ -6,6 +6,7 @@ import signal
 
 import faults
 import jax
+import psutil
 import pytest
 from processes import finish, free_port, host_options, start, train_args, two_hosts, wait_until
 from tiny import ARCHITECTURES, BUILT_IN, assert_close, assert_identical, final_state, tiny_config
@@ -23,7 +24,9 @@ def on_four_devices(tmp_path_factory, chairs):
     def workdir(architecture):
         if architecture not in workdirs:
             workdirs[architecture] = folder = tmp_path_factory.mktemp(architecture)
-            assert "4 × cpu" in finish(start(*train_args(architecture, chairs.folder, folder, **BRIEF), devices=4))
+            assert "4 × cpu" in finish(
+                start(*train_args(architecture, chairs.folder, folder, **BRIEF), devices=4)
+            )
         return workdirs[architecture]
 
     return workdir
@@ -60,7 +63,9 @@ def test_two_hosts_evaluate_as_one_does(tmp_path, chairs, on_four_devices, archi
     with two_hosts(*command, tmp_path / "two") as hosts:
         leader, other = map(finish, hosts)
     assert "5 shapes" in leader and "5 shapes" not in other
-    one, two = (list(csv.reader((tmp_path / n / "shapes.csv").read_text().splitlines())) for n in ("one", "two"))
+    one, two = (
+        list(csv.reader((tmp_path / n / "shapes.csv").read_text().splitlines())) for n in ("one", "two")
+    )
     assert len(one) == 1 + 5 and one == two
 
 
@@ -87,6 +92,17 @@ def test_sigterm_to_one_host_stops_both_and_any_setup_continues(tmp_path, chairs
     assert_identical(tmp_path / "stopped", tmp_path / "unbroken")
     assert f"Resuming from step {step} on 1 × cpu" in finish(start(*args("moved")))
     assert_close(tmp_path / "moved", tmp_path / "unbroken")
+
+
+@pytest.mark.slow
+def test_sigterm_to_the_trainer_and_its_workers_still_saves(tmp_path, chairs):
+    trainer = start(*train_args("toy", chairs.folder, tmp_path, steps=10**5, save_every=50, data__workers=2))
+    wait_until((tmp_path / "checkpoints").exists, trainer)
+    workers = psutil.Process(trainer.pid).children(recursive=True)
+    for process in (*workers, trainer):
+        process.terminate()
+    assert finish(trainer, 143).count(f"Stopped by SIGTERM at step {final_state(tmp_path)[1].step}") == 1
+    assert len(workers) >= 2
 
 
 @pytest.mark.slow

@@ -30,7 +30,9 @@ def unbroken(tmp_path_factory):
 def terminate_after(monkeypatch, steps):
     """Sends this process a real SIGTERM once that many more steps have been taken."""
     remaining = iter(range(steps - 1, -(10**6), -1))
-    monkeypatch.setattr(logs.Logs, "advance", lambda _: next(remaining) or os.kill(os.getpid(), signal.SIGTERM))
+    monkeypatch.setattr(
+        logs.Logs, "advance", lambda _: next(remaining) or os.kill(os.getpid(), signal.SIGTERM)
+    )
 
 
 def saved_steps(workdir):
@@ -89,7 +91,10 @@ def test_a_full_disk_stops_the_run_and_it_resumes(tmp_path, unbroken, monkeypatc
         if tree["step"] >= 8:
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    with monkeypatch.context() as patch, pytest.raises(InputError, match=r"No space left.*resume from step 6"):
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(InputError, match=r"No space left.*resume from step 6"),
+    ):
         patch.setattr(snapshots, "save_tree", fill_up)
         experiments.train(tiny_config("toy"), tmp_path, toy.feed())
     assert saved_steps(tmp_path) == [4, 6]
@@ -137,7 +142,10 @@ def test_someone_elses_checkpoints_folder_is_left_alone(tmp_path):
 
 def test_a_second_trainer_is_refused(tmp_path, bucket):
     for workdir in (epath.Path(tmp_path), epath.Path("gs://bucket/run")):
-        with locks.exclusive(workdir, "training"), pytest.raises(InputError, match="another process is training"):
+        with (
+            locks.exclusive(workdir, "training"),
+            pytest.raises(InputError, match="another process is training"),
+        ):
             experiments.train(tiny_config("toy"), workdir, toy.feed())
 
 
@@ -150,7 +158,9 @@ def test_a_bucket_holds_a_run_that_resumes_exports_and_loads(unbroken, bucket, m
     assert any("logs/events.out.tfevents" in name and data for name, data in bucket.objects.items())
     experiments.export("gs://bucket/run", "gs://bucket/model", last=True)
     kernel = final_state(unbroken)[0]["['variables']['params']['decoder']['kernel']"]
-    np.testing.assert_array_equal(zoo.load("gs://bucket/model").variables["params"]["decoder"]["kernel"], kernel)
+    np.testing.assert_array_equal(
+        zoo.load("gs://bucket/model").variables["params"]["decoder"]["kernel"], kernel
+    )
 
 
 def test_the_best_checkpoint_outlives_later_ones_and_is_exported(tmp_path, monkeypatch):
@@ -172,7 +182,9 @@ def test_validation_counts_each_example_once(tmp_path, chairs, checkpoint):
 
 @pytest.mark.parametrize("accumulation", [1, 4])
 def test_a_step_is_adam_on_the_mean_gradient_of_its_parts(accumulation):
-    config = tiny_config("psgn", accumulation=accumulation, optimizer__warmup_share=0.0, optimizer__weight_decay=0.0)
+    config = tiny_config(
+        "psgn", accumulation=accumulation, optimizer__warmup_share=0.0, optimizer__weight_decay=0.0
+    )
     model = zoo.create("psgn", config.model.to_dict())
     variables = jax.jit(zoo.initialize, static_argnums=0)(model, jax.random.key(1))
     rng = np.random.default_rng(0)
@@ -193,9 +205,13 @@ def test_a_step_is_adam_on_the_mean_gradient_of_its_parts(accumulation):
     (phase,) = plan_phases(model, config)
     rows = devices.local_rows(8, accumulation)
     state = devices.replicate(phase.fresh_state(variables))
-    state, _ = devices.parallel(phase.train_step)(state, devices.distribute(batch | {"row": np.arange(8)}, rows))
+    state, _ = devices.parallel(phase.train_step)(
+        state, devices.distribute(batch | {"row": np.arange(8)}, rows)
+    )
     first_moment = optax.tree.get(devices.first_replica(state)["optimizers"], "mu")
-    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, 0.1 * b, rtol=1e-3, atol=1e-7), first_moment, expected)
+    jax.tree.map(
+        lambda a, b: np.testing.assert_allclose(a, 0.1 * b, rtol=1e-3, atol=1e-7), first_moment, expected
+    )
 
 
 def test_a_batch_that_does_not_divide_is_refused_before_any_work(tmp_path):
@@ -216,7 +232,9 @@ def test_between_logs_nothing_is_fetched_or_compiled(tmp_path, chairs, monkeypat
 
     jax.monitoring.register_event_duration_secs_listener(listen)
     try:
-        experiments.train(tiny_config("psgn", chairs, log_every=6, save_every=99, validate_every=99), tmp_path)
+        experiments.train(
+            tiny_config("psgn", chairs, log_every=6, save_every=99, validate_every=99), tmp_path
+        )
     finally:
         jax.monitoring.unregister_event_duration_listener(listen)
     assert "compile" in events[: events.index("step")]

@@ -22,7 +22,12 @@ class Bucket(fsspec.AbstractFileSystem):
             elif name.startswith(f"{path}/"):
                 child = f"{path}/{name[len(path) + 1 :].split('/')[0]}"
                 kind = "file" if child == name else "directory"
-                entries[child] = {"name": child, "size": len(data) * (child == name), "type": kind, "mtime": 0}
+                entries[child] = {
+                    "name": child,
+                    "size": len(data) * (child == name),
+                    "type": kind,
+                    "mtime": 0,
+                }
         if not entries and "/" in path:
             raise FileNotFoundError(path)
         return list(entries.values() if detail else entries)

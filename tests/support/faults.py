@@ -1,6 +1,6 @@
 """Kills training at random moments, resumes it, and checks that it ends exactly as an unbroken run does.
 
-    python tests/support/faults.py --kills 50
+python tests/support/faults.py --kills 50
 """
 
 import argparse
@@ -23,7 +23,9 @@ def kill_and_resume(dataset, folder, kills, architecture="psgn", seed=0):
     """Yields the signal and the step resumed from, for each kill. Saves are so frequent that many hit one."""
 
     def begin(workdir):
-        process = start(*train_args(architecture, dataset, workdir, steps=40, save_every=2, validate_every=20))
+        process = start(
+            *train_args(architecture, dataset, workdir, steps=40, save_every=2, validate_every=20)
+        )
         wait_until((workdir / "run.json").exists, process)
         return process
 
@@ -61,7 +63,11 @@ if __name__ == "__main__":
         recipe = datasets.plan_dataset(datasets.procedural_sources("chair", 8))
         dataset = datasets.build_dataset(recipe, Path(temporary) / "chairs").folder
         counts = collections.Counter()
-        for fault, step, torn in kill_and_resume(dataset, Path(temporary), args.kills, args.architecture, args.seed):
-            print(f"{fault}{' during a save' * torn}: resumed from step {step}, and ended identical", flush=True)
+        for fault, step, torn in kill_and_resume(
+            dataset, Path(temporary), args.kills, args.architecture, args.seed
+        ):
+            print(
+                f"{fault}{' during a save' * torn}: resumed from step {step}, and ended identical", flush=True
+            )
             counts[fault + " during a save" * torn] += 1
         print(dict(counts))

@@ -18,7 +18,9 @@ def start(*args, devices=1):
         "PYTHONPATH": str(SUPPORT),
     }
     command = [sys.executable, "-m", "sketchzoo.app", *map(str, args)]
-    return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 def finish(process, status=0):

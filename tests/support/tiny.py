@@ -31,7 +31,9 @@ _SHRUNK = {
 
 def get_config(architecture):
     is_toy = architecture == toy.NAME
-    config = experiments.base_config(architecture, "small") if is_toy else experiments.load_config(architecture)
+    config = (
+        experiments.base_config(architecture, "small") if is_toy else experiments.load_config(architecture)
+    )
     config.model.update({key: value for key, value in _SHRUNK.items() if key in config.model})
     config.update(steps=12, batch_size=8, log_every=4, save_every=4, validate_every=8)
     return config

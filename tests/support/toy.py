@@ -1,4 +1,4 @@
-"""A model from outside the zoo that uses all of the contract: two stages, two groups, statistics and noise."""
+"""An outside model that uses all of the contract: two stages, two groups, statistics and noise."""
 
 import flax.linen as nn
 import jax

@@ -46,7 +46,9 @@ def test_an_option_that_the_model_ignores_is_said_to_be(checkpoint, drawings):
 
 
 def test_a_checkpoint_loads_from_the_hub(checkpoint, monkeypatch):
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda name, **_: {"me/chairs": checkpoint}[name])
+    monkeypatch.setattr(
+        huggingface_hub, "snapshot_download", lambda name, **_: {"me/chairs": checkpoint}[name]
+    )
     assert zoo.load("hf://me/chairs").card == zoo.load(checkpoint).card
 
 

@@ -27,8 +27,12 @@ def torch_resnet(images, tensors, rng):
     def conv_norm(x, conv, norm, width, kernel, stride):
         weight = tensor(f"{conv}.weight", (width, x.shape[1], kernel, kernel), -0.3, 0.3)
         x = np.einsum("bchwij,ocij->bohw", windows(x, kernel, stride), weight)
-        scale, variance = (tensor(f"{norm}.{name}", width, 0.5, 1.5)[:, None, None] for name in ("weight", "running_var"))
-        shift, mean = (tensor(f"{norm}.{name}", width, -1, 1)[:, None, None] for name in ("bias", "running_mean"))
+        scale, variance = (
+            tensor(f"{norm}.{name}", width, 0.5, 1.5)[:, None, None] for name in ("weight", "running_var")
+        )
+        shift, mean = (
+            tensor(f"{norm}.{name}", width, -1, 1)[:, None, None] for name in ("bias", "running_mean")
+        )
         return (x - mean) / np.sqrt(variance + 1e-5) * scale + shift
 
     x = windows(conv_norm(images, "conv1", "bn1", WIDTHS[0], 7, 2).clip(0), 3, 2).max(axis=(4, 5))
@@ -61,8 +65,12 @@ def empty_variables(widths, images):
 @pytest.mark.parametrize("by_name", [False, True])
 def test_imported_weights_give_the_originals_outputs(case, monkeypatch, by_name):
     images, expected, path = case
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda name, **_: {"timm/tiny.a1": path.parent}[name])
-    variables = zoo.with_resnet_weights(empty_variables(WIDTHS, images), "timm/tiny.a1" if by_name else str(path))
+    monkeypatch.setattr(
+        huggingface_hub, "snapshot_download", lambda name, **_: {"timm/tiny.a1": path.parent}[name]
+    )
+    variables = zoo.with_resnet_weights(
+        empty_variables(WIDTHS, images), "timm/tiny.a1" if by_name else str(path)
+    )
     apply = jax.jit(ResNet(WIDTHS).apply, static_argnums=2)
     features = apply({collection: tree["resnet"] for collection, tree in variables.items()}, images, False)
     assert expected.std() > 0.1

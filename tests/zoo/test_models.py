@@ -15,26 +15,14 @@ from sketchzoo.experiments.step import plan_phases
 from sketchzoo.zoo.layers import max_pool
 
 
-def abstract_step(architecture, dtype="float32"):
-    """Each paper-size phase's parallel step, with the shapes of its arguments."""
-    config = experiments.load_config(f"{architecture}:paper", {"dtype": dtype})
-    model = zoo.create(architecture, config.model.to_dict())
-    variables = jax.eval_shape(functools.partial(zoo.initialize, model), jax.random.key(0))
-    batch = model.needs().blank_batch(config.batch_size) | {"row": np.arange(config.batch_size, dtype=np.int32)}
-
-    def stacked(tree, *axes):
-        return jax.tree.map(lambda x: jax.ShapeDtypeStruct((*axes, *x.shape), x.dtype), tree)
-
-    for phase in plan_phases(model, config):
-        state = jax.eval_shape(phase.fresh_state, variables)
-        yield devices.parallel(phase.train_step), (stacked(state, 1), stacked(batch, 1, 1))
-
-
 @pytest.mark.parametrize(
-    ("architecture", "settings", "published"), [("psgn", {"points": 1024}, 13_540_672), ("occnet", {}, 13_414_465)]
+    ("architecture", "settings", "published"),
+    [("psgn", {"points": 1024}, 13_540_672), ("occnet", {}, 13_414_465)],
 )
 def test_the_paper_size_has_the_originals_parameter_count(architecture, settings, published):
-    model = zoo.create(architecture, experiments.load_config(f"{architecture}:paper").model.to_dict() | settings)
+    model = zoo.create(
+        architecture, experiments.load_config(f"{architecture}:paper").model.to_dict() | settings
+    )
     variables = jax.eval_shape(functools.partial(zoo.initialize, model), jax.random.key(0))
     assert sum(x.size for x in jax.tree.leaves(variables["params"])) == published
 
@@ -42,8 +30,10 @@ def test_the_paper_size_has_the_originals_parameter_count(architecture, settings
 @pytest.mark.parametrize("architecture", BUILT_IN)
 @pytest.mark.parametrize("platform", ["tpu", "cuda"])
 def test_the_paper_step_lowers_for_accelerators_in_mixed_precision(architecture, platform):
-    for step, (state, batch) in abstract_step(architecture, "bfloat16"):
-        exported = jax.export.export(jax.jit(step), platforms=[platform])(state, batch)
+    config = experiments.load_config(f"{architecture}:paper", {"dtype": "bfloat16"})
+    for phase in plan_phases(zoo.create(architecture, config.model.to_dict()), config):
+        step = jax.jit(devices.parallel(phase.train_step))
+        exported = jax.export.export(step, platforms=[platform])(*phase.argument_shapes())
         program = exported.mlir_module()
         assert "xbf16>" in program and "all_reduce" in program and "callback" not in program
         assert {str(result.dtype) for result in exported.out_avals} == {"float32", "int32"}
@@ -53,7 +43,13 @@ def test_the_paper_step_lowers_for_accelerators_in_mixed_precision(architecture,
 @pytest.mark.parametrize("architecture", BUILT_IN)
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_the_paper_size_takes_real_steps(tmp_path, chairs, architecture, dtype):
-    overrides = {"steps": 2, "batch_size": 2, "encoder_weights": "", "dtype": dtype, "data.validation_views": 0}
+    overrides = {
+        "steps": 2,
+        "batch_size": 2,
+        "encoder_weights": "",
+        "dtype": dtype,
+        "data.validation_views": 0,
+    }
     config = experiments.load_config(f"{architecture}:paper", overrides | {"data.path": str(chairs.folder)})
     experiments.train(config, tmp_path)
     state, progress = final_state(tmp_path)
@@ -65,12 +61,19 @@ def test_the_paper_size_takes_real_steps(tmp_path, chairs, architecture, dtype):
 @pytest.mark.parametrize("architecture", BUILT_IN)
 def test_a_model_learns_to_tell_shapes_apart_and_survives_export(tmp_path, chairs, architecture):
     config = tiny_config(
-        architecture, steps=400, log_every=400, save_every=400, optimizer__learning_rate=0.01, optimizer__weight_decay=0.0
+        architecture,
+        steps=400,
+        log_every=400,
+        save_every=400,
+        optimizer__learning_rate=0.01,
+        optimizer__weight_decay=0.0,
     )
     needs, shapes = zoo.create(architecture, config.model.to_dict()).needs(), chairs.shapes("train")
     rng = np.random.default_rng(0)
     examples = [make_example(chairs, shape, 6, needs, SketchMix(), rng) for shape in shapes * 32]
-    feed = datasets.ArrayFeed({field: np.stack([example[field] for example in examples]) for field in examples[0]})
+    feed = datasets.ArrayFeed(
+        {field: np.stack([example[field] for example in examples]) for field in examples[0]}
+    )
     experiments.train(config, tmp_path / "run", feed)
     experiments.export(tmp_path / "run", tmp_path / "model", half=True)
 
