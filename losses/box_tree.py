@@ -64,8 +64,9 @@ def _boxes(leaves: Array) -> Array:
     The root is node 1, node k has the children 2k and 2k + 1, and the second half are the leaves.
     """
     spare = (1 << (len(leaves) - 1).bit_length()) - len(leaves)
+    members = jnp.moveaxis(leaves, -1, 0)
     # With the high corner negated, merging is a minimum and an empty box is infinitely far away.
-    corners = jnp.stack([leaves.min(-1), -leaves.max(-1)], axis=1)
+    corners = jnp.stack([least_of(members), least_of(-members)], axis=1)
     levels = [jnp.pad(corners, ((0, spare), (0, 0), (0, 0)), constant_values=jnp.inf)]
     while len(levels[0]) > 1:
         levels.insert(0, levels[0].reshape(-1, 2, 2, 3).min(1))

@@ -25,8 +25,8 @@ class Cloud(NamedTuple):
         return self.mask.any(-1) & (self.finite == self.mask).all(-1)
 
     def stand_ins(self, indices: Array) -> Array:
-        """[k] -> [k], for one cloud: the index of a point that is not finite becomes that of one that is."""
-        return jnp.where(self.finite[indices], indices, self.finite.argmax()).astype(jnp.int32)
+        """[k] -> [k], for one cloud: the index of padding becomes that of the point that stood in for it."""
+        return jnp.where(self.mask[indices], indices, self.finite.argmax()).astype(jnp.int32)
 
     def searchable(self) -> Array:
         """[n, 3], for one cloud: the points without gradient, each replaced by its finite stand-in."""

@@ -6,11 +6,13 @@ from jax import Array, lax
 
 from sketchzoo.losses.serial import least_of, loop_state, read, write
 
+SMALL_CLOUD = 4096
+
 
 def morton_order(points: Array) -> Array:
     """[3, n] -> [n]: the permutation that sorts the points along the curve."""
-    # Enough cells to give the points of a surface one each, even if outliers widen the grid.
-    axis_bits = min(2 * (points.shape[1].bit_length() // 4 + 1), 10)
+    # A large cloud gets a fine grid, which outliers can widen and still leave few points in a cell.
+    passes, axis_bits = (1, 4) if points.shape[1] <= SMALL_CLOUD else (2, 10)
     offsets = points - points.min(1, keepdims=True)
     side = jnp.maximum(-least_of(-offsets).min(), jnp.finfo(points.dtype).tiny)
     cells = (offsets / side * (2**axis_bits - 1)).astype(jnp.int32)
@@ -18,10 +20,11 @@ def morton_order(points: Array) -> Array:
         cells = (cells | cells << shift) & keep  # ends with two zeros between neighbouring bits
     codes = cells[0] | cells[1] << 1 | cells[2] << 2
 
-    # A radix sort of two digits: XLA's own sort would take longer than the search that follows.
-    radix = 2 ** (3 * axis_bits // 2)
-    order = _counting_sort(jnp.arange(len(codes), dtype=jnp.int32), codes % radix, radix)
-    return _counting_sort(order, codes[order] // radix, radix)
+    # A radix sort: XLA's own sort would take as long as the search that follows.
+    digit_bits = 3 * axis_bits // passes
+    radix = 2**digit_bits
+    order = _counting_sort(jnp.arange(len(codes), dtype=jnp.int32), codes & (radix - 1), radix)
+    return order if passes == 1 else _counting_sort(order, codes[order] >> digit_bits, radix)
 
 
 def _counting_sort(values: Array, digits: Array, radix: int) -> Array:

@@ -36,7 +36,9 @@ class Neighbours(NamedTuple):
 
     def mean(self, values: Array) -> Array:
         """[..., n] -> [...]: the mean over the queries that are not padding."""
-        return jnp.mean(values, axis=-1, where=self.mask)
+        # Fused with the distances that feed it, the CPU's sum is many times slower.
+        counted = lax.optimization_barrier(jnp.where(self.mask, values, 0))
+        return counted.sum(-1) / self.mask.sum(-1)
 
 
 @jax.jit
