@@ -38,10 +38,13 @@ def grid_surface(values: np.ndarray) -> trimesh.Trimesh:
     if not inside.any() or not np.isfinite(values).all():
         return trimesh.Trimesh()
     spans = [np.flatnonzero(inside.any(axis=tuple({0, 1, 2} - {axis}))) for axis in range(3)]
-    # A value of zero would put several vertices on one grid point, and make faces with no area.
-    gap = 1e-3 * np.abs(values[inside]).mean()
-    padded = np.pad(values, 1, constant_values=-100 * np.abs(values).max())
+    crossings = inside[1:] != inside[:-1]
+    jumps = np.abs(values[1:][crossings] - values[:-1][crossings])
+    typical_jump = jumps.mean() if len(jumps) else np.abs(values).max()
+    padded = np.pad(values, 1, constant_values=-1e3 * typical_jump)
     box = padded[tuple(slice(span[0], span[-1] + 3) for span in spans)]
+    # A value of zero would put several vertices on one grid point, and make faces with no area.
+    gap = 1e-3 * typical_jump
     box = np.where(box > 0, np.maximum(box, gap), np.minimum(box, -gap))
     vertices, faces, _, _ = marching_cubes(box, 0.0, gradient_direction="ascent")
     corner = np.array([span[0] - 1 for span in spans])

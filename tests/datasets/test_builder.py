@@ -12,6 +12,7 @@ import tensorflow_datasets as tfds
 import trimesh
 from PIL import Image
 from processes import finish, start, wait_until
+from tensorflow_datasets.proto.tf_example_pb2 import Example
 
 from sketchzoo import datasets, geometry, sketches
 from sketchzoo.datasets import records, shards, tables
@@ -38,7 +39,7 @@ def raw_records(folder):
             deserialize_method=tfds.decode.DeserializeMethod.RAW_BYTES
         ).items():
             found[table.parent.name, split] = [
-                tfds.core.proto.tf_example_pb2.Example.FromString(source[i]) for i in range(len(source))
+                Example.FromString(source[i]) for i in range(len(source))
             ]
     return found
 
@@ -121,7 +122,7 @@ def test_bad_meshes_are_named_and_skipped_even_if_they_fill_a_shard(tmp_path, mo
 def test_a_changed_input_or_setting_never_reuses_a_dataset(tmp_path, quick_records):
     folder, out = write_boxes(tmp_path / "in", 1), tmp_path / "out"
     first = datasets.build_dataset(recipe_of(folder), out, workers=1)
-    shutil.move(folder, folder := tmp_path / "moved")
+    shutil.move(folder, folder := tmp_path / "moved/in")
     assert datasets.build_dataset(recipe_of(folder), out, workers=1).fingerprint == first.fingerprint
     with pytest.raises(InputError, match="other inputs or settings"):
         datasets.build_dataset(recipe_of(folder, seed=1), out, workers=1)

@@ -9,7 +9,15 @@ import jax
 import psutil
 import pytest
 from processes import finish, free_port, host_options, start, train_args, two_hosts, wait_until
-from tiny import ARCHITECTURES, BUILT_IN, assert_close, assert_identical, final_state, tiny_config
+from tiny import (
+    ARCHITECTURES,
+    BUILT_IN,
+    assert_close,
+    assert_identical,
+    final_state,
+    slow_except,
+    tiny_config,
+)
 
 from sketchzoo import experiments
 from sketchzoo.geometry import InputError
@@ -32,7 +40,7 @@ def on_four_devices(tmp_path_factory, chairs):
     return workdir
 
 
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.parametrize("architecture", slow_except("toy", "psgn"))
 def test_four_devices_match_one(tmp_path, chairs, on_four_devices, architecture):
     experiments.train(tiny_config(architecture, chairs, **BRIEF), tmp_path)
     assert_close(tmp_path, on_four_devices(architecture))

@@ -11,7 +11,7 @@ import optax
 import pytest
 import toy
 from etils import epath
-from tiny import ARCHITECTURES, assert_identical, final_state, tiny_config
+from tiny import assert_identical, final_state, slow_except, tiny_config
 
 from sketchzoo import datasets, experiments, losses, zoo
 from sketchzoo.experiments import devices, logs, snapshots, training
@@ -49,7 +49,7 @@ def test_sigterm_saves_and_the_resumed_run_is_bit_identical(tmp_path, unbroken, 
     assert_identical(tmp_path, unbroken)
 
 
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.parametrize("architecture", slow_except("toy", "psgn", "occnet"))
 def test_every_architecture_resumes_exactly_on_a_dataset(tmp_path, chairs, monkeypatch, architecture):
     config = tiny_config(architecture, chairs)
     experiments.train(config, tmp_path / "unbroken")

@@ -2,6 +2,7 @@
 
 import jax
 import numpy as np
+import pytest
 import toy
 from etils import epath
 
@@ -45,6 +46,11 @@ def tiny_config(architecture, dataset=None, **overrides):
     if dataset:
         overrides["data.path"] = (str(dataset.folder),)
     return overridden(get_config(architecture), overrides)
+
+
+def slow_except(*quick):
+    """Every architecture as a test parameter. Only the named ones run in the quick suite."""
+    return [pytest.param(name, marks=() if name in quick else pytest.mark.slow) for name in ARCHITECTURES]
 
 
 def final_state(workdir):

@@ -32,8 +32,8 @@ class Toy(zoo.Model):
         )
 
     def __call__(self, batch, train=False):
-        pixels = batch["sketch"].mean(axis=1).reshape(-1, 64) / 255
-        embedding = self.norm(self.encoder(pixels), use_running_average=not train)
+        ink = 1 - batch["sketch"].mean(axis=1).reshape(-1, 64) / 255
+        embedding = self.norm(self.encoder(ink), use_running_average=not train)
         return {"embedding": embedding, "points": self.decoder(embedding).reshape(-1, 16, 3)}
 
     def loss(self, batch, *, train, stage, group):
