@@ -36,6 +36,6 @@ make_checkpoint() {
 
 both=(--config.data.path=modelnet-chairs,procedural-chairs --config.data.weights=2,3)
 make_checkpoint psgn psgn "${both[@]}"
-make_checkpoint occnet occnet "${both[@]}"
+make_checkpoint occnet occnet "${both[@]}" --config.init_from=checkpoints/psgn.chairs --config.init_modules=encoder
 # Not shipped: it shows what the procedural chairs add.
 make_checkpoint psgn-real-only psgn --config.data.path=modelnet-chairs

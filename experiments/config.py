@@ -19,7 +19,7 @@ from sketchzoo.geometry.errors import InputError
 
 _CHOICES = {"dtype": ("float32", "bfloat16"), "optimizer.schedule": ("constant", "cosine")}
 _POSITIVE = ("steps", "batch_size", "accumulation", "log_every", "validate_every", "save_every")
-_TEXT_LISTS = ("data.path", "data.categories")
+_TEXT_LISTS = ("data.path", "data.categories", "init_modules")
 
 
 def load_config(name: str, overrides: Mapping[str, Any] | None = None) -> ConfigDict:

@@ -1,10 +1,10 @@
 """How a run starts: its claim on the workdir, and its first weights."""
 
 import dataclasses
-import functools
 import logging
 
 import jax
+import numpy as np
 from etils import epath
 from ml_collections import ConfigDict
 
@@ -47,16 +47,29 @@ def begin_run(
 
 def starting_variables(model: Model, config: ConfigDict) -> Variables:
     key = derive_key(config.seed, "initialize")
-    if config.init_from:
-        variables = load(config.init_from).variables
-        wanted = jax.eval_shape(functools.partial(initialize, model), key)
-        if jax.tree.map(lambda x: x.shape, variables) != jax.tree.map(lambda x: x.shape, wanted):
-            raise InputError(
-                f"{config.init_from}: its weights do not fit this config's architecture and size"
-            )
-        return jax.device_get(variables)
     variables = jax.device_get(jax.jit(initialize, static_argnums=0)(model, key))
+    if config.init_from:
+        return _with_modules(variables, config.init_from, config.init_modules or tuple(variables["params"]))
     if config.encoder_weights:
         _log.info("Loading the encoder from %s", config.encoder_weights)
         return with_resnet_weights(variables, config.encoder_weights)
     return variables
+
+
+def _with_modules(variables: Variables, checkpoint: str, modules: tuple[str, ...]) -> Variables:
+    """Replaces those top-level submodules' variables with a checkpoint's."""
+
+    def chosen(source: Variables) -> dict:
+        return {
+            collection: {name: tree for name, tree in source.get(collection, {}).items() if name in modules}
+            for collection in variables
+        }
+
+    if unknown := set(modules) - variables["params"].keys():
+        raise InputError(
+            f"config.init_modules: no {min(unknown)}; there are {', '.join(variables['params'])}"
+        )
+    taken = jax.device_get(chosen(load(checkpoint).variables))
+    if jax.tree.map(np.shape, taken) != jax.tree.map(np.shape, chosen(variables)):
+        raise InputError(f"{checkpoint}: its weights do not fit this config's architecture and size")
+    return {collection: variables[collection] | taken[collection] for collection in variables}

@@ -7,7 +7,8 @@ from typing import Any
 
 from etils import epath
 
-from sketchzoo.experiments.config import flattened
+from sketchzoo.experiments.config import as_json, flattened
+from sketchzoo.experiments.configs.base import base_config
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.storage import write_json
 
@@ -48,7 +49,8 @@ class Run:
         self, workdir: epath.Path, config: dict, sources: list[dict], may_extend: bool
     ) -> None:
         """Raises an InputError unless that config and data are this run's. It may be given more steps."""
-        old, new = flattened(self.config), flattened(config)
+        # A setting that is newer than the run counts as having had its neutral value.
+        old, new = flattened(as_json(base_config("", "paper"))) | flattened(self.config), flattened(config)
         changed = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)} - _FREE_TO_CHANGE
         extended = may_extend and new["steps"] > old["steps"]
         changes = [

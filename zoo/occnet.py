@@ -63,6 +63,7 @@ class OccNet(ResNetModel):
     frequencies: int = 0  # octaves of sines and cosines beside the coordinates
     queries: int = 2048
     near_surface_share: float = 0.0
+    surface_queries: int = 0  # further queries on the surface, which is inside: they keep thin parts
     threshold: float = 0.2  # the probability at which the surface lies
     resolution: int = 32
     refinements: int = 2  # each doubles the resolution
@@ -76,7 +77,12 @@ class OccNet(ResNetModel):
 
     @nn.nowrap
     def needs(self) -> Needs:
-        return Needs(self.sketch_size, queries=self.queries, near_surface_share=self.near_surface_share)
+        return Needs(
+            self.sketch_size,
+            points=self.surface_queries,
+            queries=self.queries,
+            near_surface_share=self.near_surface_share,
+        )
 
     def __call__(self, batch: Batch) -> dict[str, jax.Array]:
         """`embedding` [b, d], which is all that `logits` needs to describe the shape."""
@@ -87,8 +93,12 @@ class OccNet(ResNetModel):
         return self.decoder(points, embedding, False)
 
     def loss(self, batch: Batch, *, train: bool, stage: str, group: str) -> dict[str, jax.Array]:
-        logits = self.decoder(batch["queries"], self.encoder(batch["sketch"], train), train)
-        predicted, inside = logits > self._level, batch["inside"]
+        queries, inside = batch["queries"], batch["inside"]
+        if self.surface_queries:
+            queries = jnp.concatenate([queries, batch["points"]], axis=1)
+            inside = jnp.pad(inside, ((0, 0), (0, self.surface_queries)), constant_values=True)
+        logits = self.decoder(queries, self.encoder(batch["sketch"], train), train)
+        predicted = logits > self._level
         iou = (predicted & inside).sum(-1) / jnp.maximum((predicted | inside).sum(-1), 1)
         return {"loss": optax.sigmoid_binary_cross_entropy(logits, inside).sum(-1), "error": 1 - iou}
 

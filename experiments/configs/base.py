@@ -20,6 +20,7 @@ def base_config(architecture: str, size: str) -> ConfigDict:
     config.accumulation = 1  # parts of a batch that take turns in memory
     config.dtype = "float32"  # or bfloat16; weights and losses stay float32
     config.init_from = ""  # a checkpoint to fine-tune
+    config.init_modules = ()  # the submodules to take from it, such as `encoder`; by default all
     config.encoder_weights = ""  # ResNet weights: a Hugging Face name or a safetensors file
 
     config.optimizer = {

@@ -16,14 +16,15 @@ def get_config(size: str = "small") -> ConfigDict:
         frequencies=0,
         queries=2048,
         near_surface_share=0.0,
+        surface_queries=0,
         threshold=0.2,
         resolution=32,
         refinements=2,
         refinement_steps=0,
     )
     if size == "small":
-        config.steps = 8000
-        config.model.update(
-            decoder_width=64, decoder_blocks=3, frequencies=3, queries=512, near_surface_share=0.5
-        )
+        config.steps = 6000
+        config.model.update(decoder_width=64, decoder_blocks=3, frequencies=3)
+        # A small network is unsure where a thin leg lies. Without queries on it, it leaves the leg out.
+        config.model.update(queries=288, near_surface_share=0.5, surface_queries=96, threshold=0.65)
     return config

@@ -12,7 +12,7 @@ import tensorflow_datasets as tfds
 import trimesh
 from PIL import Image
 from processes import finish, start, wait_until
-from tensorflow_datasets.proto.tf_example_pb2 import Example
+from tensorflow_datasets.proto import tf_example_pb2
 
 from sketchzoo import datasets, geometry, sketches
 from sketchzoo.datasets import records, shards, tables
@@ -39,7 +39,7 @@ def raw_records(folder):
             deserialize_method=tfds.decode.DeserializeMethod.RAW_BYTES
         ).items():
             found[table.parent.name, split] = [
-                Example.FromString(source[i]) for i in range(len(source))
+                tf_example_pb2.Example.FromString(source[i]) for i in range(len(source))
             ]
     return found
 

@@ -16,6 +16,7 @@ from tiny import assert_identical, final_state, slow_except, tiny_config
 from sketchzoo import datasets, experiments, losses, zoo
 from sketchzoo.experiments import devices, logs, snapshots, training
 from sketchzoo.experiments.feeds import open_feed
+from sketchzoo.experiments.starting import starting_variables
 from sketchzoo.experiments.step import plan_phases
 from sketchzoo.geometry import InputError, locks
 
@@ -261,6 +262,13 @@ def test_fine_tuning_starts_from_the_checkpoint_and_inherits_its_record(tmp_path
     assert tuned.card.credits == "ours; mine" and tuned.trained_on == parent.trained_on
     with pytest.raises(InputError, match="do not fit"):
         experiments.train(tiny_config("toy", init_from=str(checkpoint)), tmp_path / "other", toy.feed())
+
+
+def test_an_encoder_can_be_taken_from_another_architecture(checkpoint):
+    config = tiny_config("occnet", init_from=str(checkpoint), init_modules="encoder")
+    variables = starting_variables(zoo.create("occnet", config.model.to_dict()), config)
+    for collection, tree in zoo.load(checkpoint).variables.items():
+        jax.tree.map(np.testing.assert_array_equal, variables[collection]["encoder"], tree["encoder"])
 
 
 def test_a_workdir_of_a_newer_format_is_refused(tmp_path, unbroken):

@@ -25,6 +25,7 @@ _SHRUNK = {
     "decoder_width": 32,
     "decoder_blocks": 1,
     "queries": 256,
+    "surface_queries": 64,
     "resolution": 16,
     "refinements": 1,
 }
