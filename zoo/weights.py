@@ -20,6 +20,8 @@ def _checkpointer() -> ocp.Checkpointer:
 def save_tree(folder: epath.Path, tree: Any) -> None:
     """Writes nested dictionaries of arrays to a local folder that does not exist yet."""
     _checkpointer().save(folder.resolve(), jax.tree.map(np.asarray, tree))
+    for marker in folder.glob("commit_success.txt"):
+        marker.write_text("")  # Orbax puts the absolute path there, which would be published with the weights
 
 
 def restore_tree(folder: epath.Path) -> Any:

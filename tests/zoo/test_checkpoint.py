@@ -66,6 +66,11 @@ def test_a_damaged_newer_or_absent_checkpoint_is_named(tmp_path, checkpoint):
         zoo.load(checkpoint.parent / "run")
 
 
+def test_the_weights_do_not_tell_where_they_were_made(checkpoint):
+    files = [path for path in (checkpoint / "weights").rglob("*") if path.is_file()]
+    assert files and not any(str(checkpoint).encode() in path.read_bytes() for path in files)
+
+
 def test_export_overwrites_nothing_unasked(tmp_path, checkpoint):
     run, copy = checkpoint.parent / "run", shutil.copytree(checkpoint, tmp_path / "copy")
     (copy / "README.md").write_text("mine")
