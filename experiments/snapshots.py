@@ -93,9 +93,9 @@ class Snapshots:
             write_json(path / _SEAL, sealed)
         except (OSError, ValueError) as error:  # Orbax reports a full disk as a ValueError
             path.rmtree(missing_ok=True)
+            cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rpartition(": ")[2]
             raise InputError(
-                f"{path}: could not be saved ({str(error).splitlines()[0][:200]}); "
-                f"the run can resume from step {self._last_saved.step}"
+                f"{path}: could not be saved ({cause}); the run can resume from step {self._last_saved.step}"
             ) from None
         kept = {step for saved in (progress, self._last_saved) for step in (saved.step, saved.best_step)}
         self._last_saved = progress

@@ -48,6 +48,7 @@ def train(config: ConfigDict, workdir: PathLike, feed: Feed | None = None, comma
         feed = open_feed(config, model.needs())
 
     with contextlib.ExitStack() as stack:
+        stack.enter_context(_naming(workdir))
         snapshots = Snapshots(workdir)
         if len(set(map(str, devices.gather([as_json(config) | {"data": None}, feed.sources])))) > 1:
             raise InputError(f"{workdir}: the hosts were given different configs or data")
@@ -87,6 +88,17 @@ def train(config: ConfigDict, workdir: PathLike, feed: Feed | None = None, comma
         loop.run(phases)
         devices.on_leader(snapshots.wait)
         return loop.progress
+
+
+@contextlib.contextmanager
+def _naming(workdir: epath.Path) -> Iterator[None]:
+    """A failed write, as on a full disk, does not say which file it was for."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and not error.filename:
+            error.filename = str(workdir)
+        raise
 
 
 @dataclasses.dataclass

@@ -1,5 +1,8 @@
 """Trees of NumPy arrays in Orbax folders. Saved as NumPy, they hold no trace of any device."""
 
+import errno
+import os
+import shutil
 from typing import Any
 
 import jax
@@ -19,7 +22,11 @@ def _checkpointer() -> ocp.Checkpointer:
 
 def save_tree(folder: epath.Path, tree: Any) -> None:
     """Writes nested dictionaries of arrays to a local folder that does not exist yet."""
-    _checkpointer().save(folder.resolve(), jax.tree.map(np.asarray, tree))
+    arrays = jax.tree.map(np.asarray, tree)
+    # Orbax would find this out too, and print pages of tracebacks from its threads.
+    if shutil.disk_usage(folder.parent).free < 2**20 + sum(array.nbytes for array in jax.tree.leaves(arrays)):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
+    _checkpointer().save(folder.resolve(), arrays)
     for marker in folder.glob("commit_success.txt"):
         marker.write_text("")  # Orbax puts the absolute path there, which would be published with the weights
 
