@@ -17,8 +17,19 @@ from sketchzoo.experiments import configs
 from sketchzoo.experiments.configs.base import base_config
 from sketchzoo.geometry.errors import InputError
 
-_CHOICES = {"dtype": ("float32", "bfloat16"), "optimizer.schedule": ("constant", "cosine")}
-_POSITIVE = ("steps", "batch_size", "accumulation", "log_every", "validate_every", "save_every")
+_CHOICES = {
+    "dtype": ("float32", "bfloat16"),
+    "optimizer.schedule": ("constant", "cosine", "steps", "exponential"),
+}
+_POSITIVE = (
+    "steps",
+    "batch_size",
+    "accumulation",
+    "log_every",
+    "validate_every",
+    "save_every",
+    "optimizer.drop_every",
+)
 _TEXT_LISTS = ("data.path", "data.categories", "init_modules")
 
 
@@ -76,6 +87,8 @@ def check_config(config: ConfigDict) -> None:
         least = 1 if key in _POSITIVE else -1 if key == "data.workers" else 0
         if isinstance(value, int | float) and not least <= value < math.inf:
             raise InputError(f"config.{key}: must be a finite number of at least {least}, not {value}")
+    if not all(0 < share < 1 for share in config.optimizer.drop_at):
+        raise InputError(f"config.optimizer.drop_at: must be between 0 and 1, not {config.optimizer.drop_at}")
 
 
 def flattened(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

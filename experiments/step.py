@@ -25,6 +25,19 @@ def derive_key(seed: int, purpose: str, step: int | jax.Array = 0) -> jax.Array:
     return jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), zlib.crc32(purpose.encode())), step)
 
 
+def rate_schedule(settings: ConfigDict, steps: int) -> optax.Schedule:
+    """The learning rate at each step of a stage that has `steps`, from `config.optimizer`."""
+    rate, warmup = settings.learning_rate, min(int(settings.warmup_share * steps), steps - 1)
+    final_rate = rate / 100 if settings.schedule == "cosine" else rate
+    undropped = optax.warmup_cosine_decay_schedule(rate / 100, rate, warmup, steps, final_rate)
+    if settings.schedule == "steps":
+        drops = np.rint(np.multiply(settings.drop_at, steps))
+        return lambda step: undropped(step) * settings.drop_factor ** jnp.sum(step >= drops)
+    if settings.schedule == "exponential":
+        return lambda step: undropped(step) * settings.drop_factor ** (step / settings.drop_every)
+    return undropped
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Phase:
     """A stage, laid over the steps from `start` up to `stop`."""
@@ -37,11 +50,9 @@ class Phase:
 
     @functools.cached_property
     def optimizer(self) -> optax.GradientTransformation:
-        settings, steps = self.config.optimizer, self.stop - self.start
-        rate, warmup = settings.learning_rate, min(int(settings.warmup_share * steps), steps - 1)
-        final_rate = rate if settings.schedule == "constant" else rate / 100
+        settings = self.config.optimizer
         adam = optax.adamw(
-            optax.warmup_cosine_decay_schedule(rate / 100, rate, warmup, steps, final_rate),
+            rate_schedule(settings, self.stop - self.start),
             settings.b1,
             settings.b2,
             weight_decay=settings.weight_decay,

@@ -25,7 +25,10 @@ def base_config(architecture: str, size: str) -> ConfigDict:
 
     config.optimizer = {
         "learning_rate": 1e-4,
-        "schedule": "constant",  # or cosine, over each stage
+        "schedule": "constant",  # or cosine, steps or exponential; it starts again with each stage
+        "drop_factor": 0.1,  # on the rate, for steps and exponential
+        "drop_at": (),  # steps: the shares of each stage's steps at which the rate drops
+        "drop_every": 10_000,  # exponential: the steps over which it falls by the factor, smoothly
         "warmup_share": 0.0,  # of each stage's steps
         "b1": 0.9,
         "b2": 0.999,

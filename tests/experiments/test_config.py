@@ -1,6 +1,7 @@
 import pytest
 
 from sketchzoo import experiments
+from sketchzoo.experiments.step import rate_schedule
 from sketchzoo.geometry import InputError
 
 CONFIG_FILE = """
@@ -44,6 +45,8 @@ def test_text_from_a_command_line_takes_each_settings_type():
         ("psgn", {"steps": "None"}, "not a value like"),
         ("psgn", {"steps": "0"}, "at least 1"),
         ("psgn", {"dtype": "half"}, "float32 or bfloat16"),
+        ("psgn", {"optimizer.drop_at": "20000"}, "between 0 and 1"),
+        ("psgn", {"optimizer.drop_every": "0"}, "at least 1"),
         ("psgn:huge", {}, "small or paper"),
         ("psng", {}, "built-in configs are"),
     ],
@@ -51,6 +54,22 @@ def test_text_from_a_command_line_takes_each_settings_type():
 def test_a_mistake_fails_at_once(name, overrides, message):
     with pytest.raises(InputError, match=message):
         experiments.load_config(name, overrides)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "rates"),
+    [
+        ("constant", {0: 1, 59: 1}),
+        ("cosine", {0: 1, 30: 0.505, 60: 0.01}),
+        ("steps", {0: 1, 14: 1, 15: 0.25, 44: 0.25, 45: 0.0625, 59: 0.0625}),
+        ("exponential", {0: 1, 10: 0.5, 20: 0.25, 40: 0.0625}),
+    ],
+)
+def test_a_schedule_gives_the_rates_worked_out_by_hand(schedule, rates):
+    settings = {"learning_rate": "1", "drop_factor": "0.25", "drop_at": "0.25,0.75", "drop_every": "20"}
+    overrides = {f"optimizer.{key}": value for key, value in (settings | {"schedule": schedule}).items()}
+    rate = rate_schedule(experiments.load_config("psgn:paper", overrides).optimizer, 60)
+    assert {step: float(rate(step)) for step in rates} == pytest.approx(rates, rel=1e-5)
 
 
 def test_a_key_mistyped_in_a_file_or_in_python_fails(tmp_path):
