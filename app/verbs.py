@@ -13,7 +13,7 @@ def reconstruct(args: Namespace) -> int:
     zoo.use_compilation_cache()
     model = zoo.load(args.model) if args.model else zoo.load()
     model.warn_of_unused(view=args.view is not None, hints=bool(args.inside or args.outside))
-    failures = zoo.reconstruct_files(model, jobs, height=args.height, preview=args.preview)
+    failures = zoo.reconstruct_files(model, jobs, view=args.view, height=args.height, preview=args.preview)
     return 2 if failures else 0
 
 

@@ -15,6 +15,7 @@ import jax
 import numpy as np
 import torch
 from timing import time_side_by_side, write_results
+from torch_mesh_models import MESH_MODELS
 from torch_models import MODELS
 
 from sketchzoo import experiments, zoo
@@ -36,7 +37,8 @@ def our_steps(architecture: str, dtype: str, size: int, steps: int) -> tuple[Cal
     """A function that takes some steps and returns the loss; the parameter count; and the batch."""
     config = experiments.load_config(f"{architecture}:paper", {"dtype": dtype, "batch_size": size})
     model = zoo.create(architecture, config.model.to_dict())
-    phase, batch = plan_phases(model, config)[0], random_batch(model.needs(), size)
+    phase = max(plan_phases(model, config), key=lambda phase: phase.stop - phase.start)
+    batch = random_batch(model.needs(), size)
     variables = jax.jit(zoo.initialize, static_argnums=0)(model, jax.random.key(0))
     state, step = (
         devices.replicate(phase.fresh_state(variables)),
@@ -57,7 +59,7 @@ def our_steps(architecture: str, dtype: str, size: int, steps: int) -> tuple[Cal
 def their_steps(
     architecture: str, batch: dict, device: str, steps: int, compiled: bool
 ) -> tuple[Callable[[], float], int]:
-    model = MODELS[architecture]().to(device, memory_format=torch.channels_last)
+    model = (MODELS | MESH_MODELS)[architecture]().to(device, memory_format=torch.channels_last)
     optimizer = torch.optim.Adam(model.parameters(), 1e-4, fused=True)
     forward = torch.compile(model) if compiled else model
     tensors = {name: torch.from_numpy(array).to(device) for name, array in batch.items()}

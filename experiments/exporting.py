@@ -11,6 +11,7 @@ from sketchzoo.geometry.storage import PathLike, files_under
 from sketchzoo.sketches.framing import INK_SHARE
 from sketchzoo.zoo import checkpoint
 from sketchzoo.zoo.cards import CARD_NAME, Card
+from sketchzoo.zoo.registry import create
 
 _log = logging.getLogger(__name__)
 
@@ -33,6 +34,8 @@ def export(
         )
     variables = snapshots.read(step)["variables"]
     variables = checkpoint.to_half(variables) if half else variables
+    model = create(run.config["architecture"], run.config["model"])
+    helpers = checkpoint.load_helpers(model, output, {})
 
     card = Card(
         architecture=run.config["architecture"],
@@ -43,6 +46,9 @@ def export(
         compute={"step": step, "steps_trained": progress.step, "seconds": progress.seconds},
         scores=[],
         checksums={},
+        helper_checksums={
+            model.helpers()[field]: helper.card.checksum for field, helper in helpers.items() if helper.card
+        },
     )
     _make_room(output, overwrite)
     return checkpoint.save(output, variables, card, run.trained_on)

@@ -25,13 +25,13 @@ def derive_key(seed: int, purpose: str, step: int | jax.Array = 0) -> jax.Array:
     return jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), zlib.crc32(purpose.encode())), step)
 
 
-def rate_schedule(settings: ConfigDict, steps: int) -> optax.Schedule:
+def rate_schedule(settings: ConfigDict, steps: int, stage_drops: tuple[float, ...] = ()) -> optax.Schedule:
     """The learning rate at each step of a stage that has `steps`, from `config.optimizer`."""
     rate, warmup = settings.learning_rate, min(int(settings.warmup_share * steps), steps - 1)
     final_rate = rate / 100 if settings.schedule == "cosine" else rate
     undropped = optax.warmup_cosine_decay_schedule(rate / 100, rate, warmup, steps, final_rate)
     if settings.schedule == "steps":
-        drops = np.rint(np.multiply(settings.drop_at, steps))
+        drops = np.rint(np.multiply(settings.drop_at or stage_drops, steps))
         return lambda step: undropped(step) * settings.drop_factor ** jnp.sum(step >= drops)
     if settings.schedule == "exponential":
         return lambda step: undropped(step) * settings.drop_factor ** (step / settings.drop_every)
@@ -52,7 +52,7 @@ class Phase:
     def optimizer(self) -> optax.GradientTransformation:
         settings = self.config.optimizer
         adam = optax.adamw(
-            rate_schedule(settings, self.stop - self.start),
+            rate_schedule(settings, self.stop - self.start, self.stage.drop_at),
             settings.b1,
             settings.b2,
             weight_decay=settings.weight_decay,

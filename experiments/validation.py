@@ -28,9 +28,9 @@ def validate(step: Callable, variables: Variables, feed: Feed, batch_size: int) 
 
 
 def validation_picture(model: Model, variables: Variables, feed: Feed) -> np.ndarray:
-    """uint8 [h, w, 3]: a few sketches above their reconstructions."""
+    """uint8 [h, w, 3]: a few sketches above their reconstructions, made with the true view or mask."""
     indices = np.linspace(0, feed.validation_size - 1, _PICTURES).astype(int)
-    sketches = feed.validation_examples(indices.tolist())["sketch"]
-    shapes = Reconstructor(model, variables).shapes(sketches, _PICTURES)
-    pictures = [*sketches[:, 0], *(shade(shape, size=128) for shape in shapes)]
+    batch = feed.validation_examples(indices.tolist())
+    shapes = () if model.provides() else Reconstructor(model, variables).shapes_of(batch)
+    pictures = [*batch["sketch"][:, 0], *(shade(shape, size=128) for shape in shapes)]
     return np.asarray(contact_sheet(pictures, _PICTURES, cell=128))

@@ -27,7 +27,7 @@ class Card:
     compute: dict[str, Any]
     scores: list[dict[str, Any]]
     checksums: dict[str, str]  # of the folder's other files
-    helper_checksums: dict[str, str] = dataclasses.field(default_factory=dict)
+    helper_checksums: dict[str, str] = dataclasses.field(default_factory=dict)  # by checkpoint name
     format_version: int = FORMAT_VERSION
 
     @classmethod
@@ -49,6 +49,11 @@ class Card:
     @property
     def credits(self) -> str:
         return "; ".join(dict.fromkeys(source["credit"] or "unnamed data" for source in self.training_data))
+
+    @property
+    def checksum(self) -> str:
+        """Of all that decides the predictions. Recording a score does not change it."""
+        return fingerprint([self.architecture, self.config["model"], self.checksums])
 
     def write(self, folder: epath.Path) -> None:
         write_json(folder / CARD_NAME, dataclasses.asdict(self))

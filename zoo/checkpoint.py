@@ -1,7 +1,7 @@
 """A pretrained checkpoint: an Orbax folder beside its card. Loading one runs no code from it."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import jax
@@ -10,8 +10,8 @@ from etils import epath
 
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.storage import PathLike, checksums, read_locally, write_locally
-from sketchzoo.zoo.cards import DEFAULT_MODEL, Card, locate
-from sketchzoo.zoo.contract import Variables
+from sketchzoo.zoo.cards import CARD_NAME, DEFAULT_MODEL, Card, list_pretrained, locate
+from sketchzoo.zoo.contract import Model, Variables
 from sketchzoo.zoo.reconstructor import Reconstructor
 from sketchzoo.zoo.registry import create
 from sketchzoo.zoo.weights import restore_tree, save_tree
@@ -25,7 +25,8 @@ def load(name: PathLike = DEFAULT_MODEL, **settings: Any) -> Reconstructor:
 
     `settings` replace fields of the model that need no new weights, such as `refinement_steps=30`.
     """
-    with read_locally(locate(name)) as folder:
+    place = locate(name)
+    with read_locally(place) as folder:
         card = Card.read(folder)
         found = checksums(folder)
         for file, checksum in card.checksums.items():
@@ -37,7 +38,33 @@ def load(name: PathLike = DEFAULT_MODEL, **settings: Any) -> Reconstructor:
         stored = restore_tree(folder / WEIGHTS)
         trained_on = frozenset((folder / _TRAINED_ON).read_text().split())
     variables = jax.tree.map(lambda x: x.astype(np.float32) if x.dtype == np.float16 else x, stored)
-    return Reconstructor(module, jax.device_put(variables), str(name), card, trained_on)
+    helpers = load_helpers(module, place, card.helper_checksums)
+    trained_on = trained_on.union(*(helper.trained_on for helper in helpers.values()))
+    return Reconstructor(module, jax.device_put(variables), str(name), card, trained_on, helpers)
+
+
+def load_helpers(module: Model, owner: epath.Path, expected: Mapping[str, str]) -> dict[str, Reconstructor]:
+    """The helper for each field that a module names, checked against the checksums of those in `expected`.
+
+    A name is looked for beside the module's checkpoint folder `owner` first, and then as `load` does.
+    """
+    helpers = {}
+    for field, name in module.helpers().items():
+        beside = owner.parent / name
+        found: PathLike = beside if (beside / CARD_NAME).exists() else name
+        if not (name.startswith("hf://") or name in list_pretrained() or epath.Path(found).is_dir()):
+            raise InputError(
+                f"{owner}: needs the {field} estimator {name}, which is not shipped; export one to {beside}"
+            )
+        card = Card.read(locate(found))
+        if field not in create(card.architecture, card.config["model"]).provides():
+            raise InputError(f"{found}: is a {card.architecture} checkpoint, and estimates no {field}")
+        if expected.get(name, card.checksum) != card.checksum:
+            raise InputError(
+                f"{found}: is not the {field} estimator that {owner} was exported with (its checksum differs)"
+            )
+        helpers[field] = load(found)
+    return helpers
 
 
 def to_half(variables: Variables) -> Variables:

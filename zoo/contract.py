@@ -31,6 +31,7 @@ class Stage:
     name: str = "main"
     share: float = 1.0  # of the steps, relative to the other stages
     groups: tuple[Group, ...] = (Group(),)
+    drop_at: tuple[float, ...] = ()  # for the `steps` schedule, where the config's `drop_at` is empty
 
 
 class Model(nn.Module):
@@ -48,8 +49,21 @@ class Model(nn.Module):
     def stages(self) -> tuple[Stage, ...]:
         return (Stage(),)
 
+    @nn.nowrap
+    def helpers(self) -> dict[str, str]:
+        """For each field that a prediction reads and a drawing lacks, the checkpoint that estimates it.
+
+        They run in this order, and each sees the fields before it. Training reads the true values instead.
+        """
+        return {}
+
+    @nn.nowrap
+    def provides(self) -> tuple[str, ...]:
+        """The batch fields that a helper network predicts. It makes no shape, and needs no `to_shape`."""
+        return ()
+
     def __call__(self, batch: Batch) -> dict[str, jax.Array]:
-        """The prediction from `batch["sketch"]`. It is jittable, and includes `embedding` [b, d]."""
+        """The prediction from `sketch` and the helpers' fields. It is jittable, with `embedding` [b, d]."""
         raise NotImplementedError
 
     def loss(self, batch: Batch, *, train: bool, stage: str, group: str) -> dict[str, jax.Array]:

@@ -67,7 +67,12 @@ def plan_outputs(
 
 
 def reconstruct_files(
-    model: "Reconstructor", jobs: Sequence[Job], *, height: float | None = None, preview: str | None = None
+    model: "Reconstructor",
+    jobs: Sequence[Job],
+    *,
+    view: tuple[float, float] | None = None,
+    height: float | None = None,
+    preview: str | None = None,
 ) -> int:
     """Returns the number of jobs that failed, each logged in one line. A lone job's failure is raised."""
     readable: collections.deque[tuple[Job, np.ndarray]] = collections.deque()
@@ -87,7 +92,8 @@ def reconstruct_files(
             except InputError as error:
                 fail(error)
 
-    for shape in model.shapes(prepared(), batch_size=1) if len(jobs) == 1 else model.shapes(prepared()):
+    shapes = model.shapes(prepared(), 1, view) if len(jobs) == 1 else model.shapes(prepared(), view=view)
+    for shape in shapes:
         job, seen = readable.popleft()
         if shape.is_empty or not np.isfinite(shape.vertices).all():
             fail(InputError(f"{job.sketches[0]}: {model.name} found no shape in this drawing"))

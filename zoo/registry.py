@@ -15,6 +15,9 @@ _Class = TypeVar("_Class", bound=type)
 _BUILT_IN = {
     "psgn": "sketchzoo.zoo.psgn:PSGN",
     "occnet": "sketchzoo.zoo.occnet:OccNet",
+    "pixel2mesh": "sketchzoo.zoo.pixel2mesh:Pixel2Mesh",
+    "tmnet": "sketchzoo.zoo.tmnet:TMNet",
+    "viewpoint": "sketchzoo.zoo.viewpoint:Viewpoint",
 }
 _registered: dict[str, type] = {}
 

@@ -11,9 +11,10 @@ import pytest
 from processes import finish, free_port, host_options, start, train_args, two_hosts, wait_until
 from tiny import (
     ARCHITECTURES,
-    BUILT_IN,
+    SHAPE_MODELS,
     assert_close,
     assert_identical,
+    export_helpers,
     final_state,
     slow_except,
     tiny_config,
@@ -63,8 +64,9 @@ def test_two_hosts_of_two_devices_match_one_of_four(tmp_path, chairs, on_four_de
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("architecture", BUILT_IN)
+@pytest.mark.parametrize("architecture", SHAPE_MODELS)
 def test_two_hosts_evaluate_as_one_does(tmp_path, chairs, on_four_devices, architecture):
+    export_helpers(architecture, tmp_path, chairs)
     experiments.export(on_four_devices(architecture), tmp_path / "model")
     command = ["evaluate", tmp_path / "model", chairs.folder, "--batch-size=2", "-o"]
     finish(start(*command, tmp_path / "one", devices=4))

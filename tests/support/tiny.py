@@ -12,10 +12,20 @@ from sketchzoo.experiments.snapshots import Snapshots
 
 BUILT_IN = [name for name in zoo.list_architectures() if name != toy.NAME]
 ARCHITECTURES = [*BUILT_IN, toy.NAME]
+SHAPE_MODELS = [name for name in BUILT_IN if not zoo.create(name, {}).provides()]
 
 # An architecture that has none of these settings is tested at its `small` size.
 _SHRUNK = {
     "sketch_size": 32,
+    "trunk_widths": (1, 8, 16),
+    "trunk_depths": (0, 1, 1),
+    "trunk_kernels": (3, 3, 3),
+    "graph_width": 16,
+    "graph_pairs": 0,
+    "mlp_widths": (32, 32),
+    "point_encoder_widths": (8, 16),
+    "surface_samples": 120,
+    "training_samples": 32,
     "encoder_widths": (8, 16),
     "encoder_depths": (1, 1),
     "embedding_size": 32,
@@ -29,6 +39,7 @@ _SHRUNK = {
     "resolution": 16,
     "refinements": 1,
 }
+_TEMPLATE_VERTICES = {"pixel2mesh": 17, "tmnet": 122}
 
 
 def get_config(architecture):
@@ -37,6 +48,8 @@ def get_config(architecture):
         experiments.base_config(architecture, "small") if is_toy else experiments.load_config(architecture)
     )
     config.model.update({key: value for key, value in _SHRUNK.items() if key in config.model})
+    if architecture in _TEMPLATE_VERTICES:
+        config.model.template_vertices = _TEMPLATE_VERTICES[architecture]
     config.update(steps=12, batch_size=8, log_every=4, save_every=4, validate_every=8)
     return config
 
@@ -52,6 +65,14 @@ def tiny_config(architecture, dataset=None, **overrides):
 def slow_except(*quick):
     """Every architecture as a test parameter. Only the named ones run in the quick suite."""
     return [pytest.param(name, marks=() if name in quick else pytest.mark.slow) for name in ARCHITECTURES]
+
+
+def export_helpers(architecture, folder, dataset=None, feed=None, **overrides):
+    """Trains the helper networks that an architecture names, and puts them where `folder/ANY` finds them."""
+    for name in zoo.create(architecture, get_config(architecture).model.to_dict()).helpers().values():
+        config = tiny_config(name.partition(".")[0], dataset, **overrides)
+        experiments.train(config, folder / f"{name}.run", feed)
+        experiments.export(folder / f"{name}.run", folder / name)
 
 
 def final_state(workdir):

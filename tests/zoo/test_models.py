@@ -6,7 +6,7 @@ import flax.linen as nn
 import jax
 import numpy as np
 import pytest
-from tiny import BUILT_IN, final_state, tiny_config
+from tiny import BUILT_IN, SHAPE_MODELS, export_helpers, final_state, tiny_config
 
 from sketchzoo import datasets, experiments, geometry, metrics, zoo
 from sketchzoo.datasets.examples import SketchMix, make_example
@@ -43,8 +43,9 @@ def test_the_paper_step_lowers_for_accelerators_in_mixed_precision(architecture,
 @pytest.mark.parametrize("architecture", BUILT_IN)
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_the_paper_size_takes_real_steps(tmp_path, chairs, architecture, dtype):
+    steps = 2 * len(zoo.create(architecture, {}).stages())
     overrides = {
-        "steps": 2,
+        "steps": steps,
         "batch_size": 2,
         "encoder_weights": "",
         "dtype": dtype,
@@ -54,11 +55,11 @@ def test_the_paper_size_takes_real_steps(tmp_path, chairs, architecture, dtype):
     experiments.train(config, tmp_path)
     state, progress = final_state(tmp_path)
     moments = [array for name, array in state.items() if "-nu-" in name]
-    assert progress.step == 2 and all(array.dtype == np.float32 for array in moments)
+    assert progress.step == steps and all(array.dtype == np.float32 for array in moments)
     assert np.mean([array.any() for array in moments]) > 0.9
 
 
-@pytest.mark.parametrize("architecture", BUILT_IN)
+@pytest.mark.parametrize("architecture", SHAPE_MODELS)
 def test_a_model_learns_to_tell_shapes_apart_and_survives_export(tmp_path, chairs, architecture):
     config = tiny_config(
         architecture,
@@ -75,6 +76,7 @@ def test_a_model_learns_to_tell_shapes_apart_and_survives_export(tmp_path, chair
         {field: np.stack([example[field] for example in examples]) for field in examples[0]}
     )
     experiments.train(config, tmp_path / "run", feed)
+    export_helpers(architecture, tmp_path, feed=feed, steps=200, log_every=200, save_every=200)
     experiments.export(tmp_path / "run", tmp_path / "model", half=True)
 
     def points(shape):
