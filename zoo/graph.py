@@ -17,7 +17,7 @@ from sketchzoo.zoo.templates import Template
 
 
 @functools.cache
-def _scaled_laplacian(template: Template) -> tuple[np.ndarray, np.ndarray]:
+def _scaled_laplacian(template: Template) -> tuple[np.float32, np.ndarray]:
     """The entries of S: its diagonal, which is constant, and float32 [v, k] for `template.neighbours`."""
     roots = np.sqrt(template.is_neighbour.sum(axis=1))
     adjacency = template.is_neighbour / (roots[:, None] * roots[template.neighbours])
@@ -25,17 +25,18 @@ def _scaled_laplacian(template: Template) -> tuple[np.ndarray, np.ndarray]:
     matrix = scipy.sparse.csr_array((adjacency.ravel(), (rows.ravel(), template.neighbours.ravel())))
     start = np.cos(np.arange(len(roots)))  # ARPACK's own is random
     largest = 1 - scipy.sparse.linalg.eigsh(matrix, 1, which="SA", v0=start)[0][0]
-    return np.float32(2 / largest - 1), np.float32(-2 / largest * adjacency)
+    return np.float32(2 / largest - 1), (-2 / largest * adjacency).astype(np.float32)
 
 
 def _propagate(template: Template, x: jax.Array) -> jax.Array:
     """[v, b, c] -> S x, where S = 2 L / λmax − I and L is the symmetric normalised Laplacian."""
     diagonal, weights = _scaled_laplacian(template)
-    rows = x.reshape(len(x), -1)
+    # The barriers keep this one pass. Fused with the layers around it, each gather is written to memory.
+    rows = jax.lax.optimization_barrier(x.reshape(len(x), -1))
     total = diagonal * rows
     for neighbour, weight in zip(template.neighbours.T, weights.T, strict=True):
         total += weight[:, None] * rows[neighbour]
-    return total.astype(x.dtype).reshape(x.shape)
+    return jax.lax.optimization_barrier(total.astype(x.dtype)).reshape(x.shape)
 
 
 # S is symmetric, so the gradient is the same gather. Autodiff would scatter, which is far slower.

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from sketchzoo import losses
 from sketchzoo.losses.meshes import area_vectors, masked_mean
+from sketchzoo.losses.neighbours import gather
 from sketchzoo.zoo.batch import Batch
 from sketchzoo.zoo.templates import Template
 
@@ -26,28 +28,33 @@ class Fit(NamedTuple):
 
 
 def measure_fit(
-    vertices: jax.Array, template: Template, batch: Batch, samples: int, kept: jax.Array | None = None
+    vertices: jax.Array,
+    template: Template,
+    batch: Batch,
+    samples: int,
+    kept: jax.Array | np.ndarray | None = None,
 ) -> Fit:
     """Vertices [b, v, 3], and which faces [b, f] are left, against the batch's `points` and `normals`.
 
     Distances are measured at `samples` or more points on the faces, or at the vertices if that is zero.
     """
-    truth = batch["points"]
+    kept = np.ones((1, len(template.faces)), bool) if kept is None else kept
+    points, mask = vertices, (kept[:, template.neighbour_faces[..., 0]] & template.is_neighbour).any(-1)
+    weights = jnp.broadcast_to(mask, vertices.shape[:2]).astype(jnp.float32)
     if samples:
-        points, areas = sample_faces(vertices, template, samples, batch["key"])
-        mask = None if kept is None else jnp.tile(kept, points.shape[1] // kept.shape[1])
-        forward, backward = losses.nearest_both_ways(points, truth, mask)
-        to_truth = masked_mean(forward.squared_distances, areas * forward.mask)
-        nearest = losses.nearest(vertices, truth)
-    else:
-        nearest, backward = losses.nearest_both_ways(vertices, truth)
-        to_truth = nearest.mean(nearest.squared_distances)
-    kept_edges = None if kept is None else kept[:, template.edge_faces].any(-1)
+        # The vertices stay in the cloud, without weight, so that the same search finds their normals.
+        on_faces, areas = sample_faces(vertices, template, samples, batch["key"])
+        on_kept = jnp.tile(kept, on_faces.shape[1] // kept.shape[1])
+        points, mask = jnp.hstack([points, on_faces]), jnp.hstack([mask, on_kept])
+        weights = jnp.hstack([jnp.zeros_like(weights), areas * on_kept])
+    forward, backward = losses.nearest_both_ways(points, batch["points"], mask)
+    normals = gather(batch["normals"], forward.indices[:, : len(template.vertices)])
+    kept_edges = kept[:, template.edge_faces].any(-1)
     return Fit(
-        to_truth,
+        masked_mean(forward.squared_distances, weights),
         backward.mean(backward.squared_distances),
         losses.edge_loss(vertices, template.edges, kept_edges),
-        losses.normal_loss(vertices, nearest.gather(batch["normals"]), template.edges, kept_edges),
+        losses.normal_loss(vertices, normals, template.edges, kept_edges),
     )
 
 
@@ -59,9 +66,8 @@ def sample_faces(
     Point i lies on face i mod f. Weighting by area matches sampling by area, with less noise and no search.
     """
     rounds = math.ceil(count / len(template.faces))
-    u, v = jax.vmap(lambda key: jax.random.uniform(key, (2, rounds, len(template.faces), 1)), out_axes=1)(
-        keys
-    )
+    # One place for each round serves all the faces, since random numbers are slow on a CPU.
+    u, v = jax.vmap(lambda key: jax.random.uniform(key, (2, rounds, 1, 1)), out_axes=1)(keys)
     low, high = jnp.minimum(u, v), jnp.maximum(u, v)  # two cuts of [0, 1] are uniform on a triangle
     a, b, c = (vertices[:, None, corner] for corner in template.faces.T)
     points = low * a + (high - low) * b + (1 - high) * c

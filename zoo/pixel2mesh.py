@@ -87,7 +87,7 @@ class Pixel2Mesh(Model):
     trunk_kernels: tuple[int, ...] = (3, 3, 3, 3, 5, 5)
     trunk_batch_norm: bool = False
     template_vertices: int = 156
-    graph_width: int = 256
+    graph_widths: tuple[int, ...] = (256, 256, 256)  # of the three blocks
     graph_pairs: int = 6  # residual pairs of layers in each block
     predicts_offsets: bool = False  # from a block's input vertices, in place of positions
     camera_distance: float = 2.0  # 1.5 diagonals of a typical chair
@@ -105,6 +105,8 @@ class Pixel2Mesh(Model):
     def setup(self) -> None:
         if not len(self.trunk_widths) == len(self.trunk_depths) == len(self.trunk_kernels):
             raise InputError("model.trunk_widths, trunk_depths and trunk_kernels: must be equally long")
+        if len(self.graph_widths) != 3:
+            raise InputError(f"model.graph_widths: must be three widths, not {self.graph_widths}")
         self.trunk = Trunk(
             self.trunk_widths,
             self.trunk_depths,
@@ -113,12 +115,12 @@ class Pixel2Mesh(Model):
             self.dtype,
             self.axis_name,
         )
-        block = functools.partial(Block, width=self.graph_width, pairs=self.graph_pairs, dtype=self.dtype)
+        block = functools.partial(Block, pairs=self.graph_pairs, dtype=self.dtype)
         coarse, middle, _ = self.templates
         self.blocks = (
-            block(coarse, unpools=False, narrows=False),
-            block(coarse, unpools=True, narrows=False),
-            block(middle, unpools=True, narrows=True),
+            block(coarse, width=self.graph_widths[0], unpools=False, narrows=False),
+            block(coarse, width=self.graph_widths[1], unpools=True, narrows=False),
+            block(middle, width=self.graph_widths[2], unpools=True, narrows=True),
         )
 
     @property
@@ -147,7 +149,8 @@ class Pixel2Mesh(Model):
         taps = self.trunk(jnp.repeat(ink, self.input_channels, axis=-1), train)[-_TAPS:]
 
         vertices = jnp.repeat((self.templates[0].vertices * _RADII)[:, None], count, axis=1)
-        hidden, deformations = [], []
+        hidden: list[jax.Array] = []  # the features of the block before, if there was one
+        deformations = []
         for block in self.blocks:
             places = project(vertices[:, :, None], batch["view"], self.camera_distance)
             places = places.reshape(len(vertices), count * views, 2)

@@ -2,7 +2,9 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
+_CORNERS = np.array([(0, 0), (1, 0), (0, 1), (1, 1)], np.int32)
 _NEAREST_DEPTH = 0.1  # in camera distances; it keeps a stray point from passing behind the eye
 
 
@@ -29,13 +31,8 @@ def look_up(maps: jax.Array, places: jax.Array) -> jax.Array:
     """[b, s, s, c] at [n, b, 2], in picture widths -> [n, b, c], bilinear. The border extends outward."""
     count, side, _, channels = maps.shape
     cells = jnp.clip(places * side - 0.5, 0, side - 1)
-    before = jnp.floor(cells).astype(jnp.int32)
-    after = jnp.minimum(before + 1, side - 1)
-    across, down = jnp.split((cells - before).astype(maps.dtype), 2, axis=-1)
-    flat, first_rows = maps.reshape(-1, channels), jnp.arange(count) * side
-
-    def along_row(row: jax.Array) -> jax.Array:
-        left, right = (flat[(first_rows + row) * side + column[..., 0]] for column in (before, after))
-        return left * (1 - across) + right * across
-
-    return along_row(before[..., 1]) * (1 - down) + along_row(after[..., 1]) * down
+    fractions = (cells - jnp.floor(cells))[:, :, None]
+    weights = jnp.where(_CORNERS, fractions, 1 - fractions).astype(maps.dtype)
+    corners = jnp.minimum(cells.astype(jnp.int32)[:, :, None] + _CORNERS, side - 1)
+    rows = (jnp.arange(count)[:, None] * side + corners[..., 1]) * side + corners[..., 0]
+    return jnp.einsum("nbk,nbkc->nbc", weights[..., 0] * weights[..., 1], maps.reshape(-1, channels)[rows])

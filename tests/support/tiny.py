@@ -20,7 +20,7 @@ _SHRUNK = {
     "trunk_widths": (1, 8, 16),
     "trunk_depths": (0, 1, 1),
     "trunk_kernels": (3, 3, 3),
-    "graph_width": 16,
+    "graph_widths": (32, 16, 16),
     "graph_pairs": 0,
     "mlp_widths": (32, 32),
     "point_encoder_widths": (8, 16),
