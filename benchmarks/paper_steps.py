@@ -24,7 +24,7 @@ from sketchzoo.experiments.step import plan_phases
 
 
 def random_batch(needs: zoo.Needs, size: int) -> dict[str, np.ndarray]:
-    rng, tops = np.random.default_rng(0), {"sketch": 255, "inside": 1}
+    rng, tops = np.random.default_rng(0), {"sketch": 255, "inside": 1, "voxels": 1}
     return {
         name: (
             rng.integers(tops[name] + 1, size=x.shape) if name in tops else rng.random(x.shape) - 0.5

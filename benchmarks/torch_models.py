@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch_r2n2 import R2N2
 
 
 class Block(nn.Module):
@@ -80,4 +81,4 @@ class OccNet(nn.Module):
         ) / len(x)
 
 
-MODELS = {"psgn": PSGN, "occnet": OccNet}
+MODELS = {"psgn": PSGN, "occnet": OccNet, "r2n2": R2N2}

@@ -7,6 +7,7 @@ import numpy as np
 
 from sketchzoo.datasets import tables
 from sketchzoo.datasets.dataset import Dataset, Shape
+from sketchzoo.datasets.voxels import shape_voxels
 from sketchzoo.geometry.cameras import FOCAL_LENGTH, VIEW_COUNT
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.sketches.framing import frame
@@ -86,6 +87,8 @@ def make_example(
         for field, name, dtype in (("queries", "points", np.float32), ("inside", "inside", np.bool_)):
             parts = [samples[f"{kind}_{name}"][:count] for kind, count in counts.items()]
             example[field] = np.concatenate(parts).astype(dtype)
+    if needs.voxels:
+        example["voxels"] = shape_voxels(dataset, shape, needs.voxels)
     return _mirrored(example) if mix.mirror and rng.random() < 0.5 else example
 
 
@@ -139,6 +142,8 @@ def _mirrored(example: Batch) -> Batch:
         flipped[field] = example[field][..., ::-1]
     for field in example.keys() & {"points", "normals", "queries"}:
         flipped[field] = example[field] * np.array([-1, 1, 1], np.float32)
+    if "voxels" in example:
+        flipped["voxels"] = example["voxels"][::-1]
     if "view" in example:
         view = flipped["view"] = example["view"].copy()
         view[:, 0], view[:, 3] = -view[:, 0] % 360, 1 - view[:, 3]

@@ -15,6 +15,7 @@ Batch = dict[str, Any]
     normals   float32 [b, n, 3]
     queries   float32 [b, q, 3]                in space
     inside    bool    [b, q]
+    voxels    bool    [b, r, r, r]             by x, y and z; full if inside or touched by the surface
     key       key     [b]                      for `loss` only: one random key for each example
 
 A view's scale and offset are in widths of the framed picture: the shape's centre lies at the offset, and
@@ -32,6 +33,7 @@ class Needs:
     normals: bool = False
     queries: int = 0
     near_surface_share: float = 0.0  # of the queries; the rest are uniform in the cube around the shape
+    voxels: int = 0  # along each side of that cube
 
     def blank_batch(self, size: int) -> Batch:
         """Zeros in the shapes and types of a batch."""
@@ -44,5 +46,6 @@ class Needs:
             "normals": (self.normals, (size, self.points, 3), np.float32),
             "queries": (self.queries, (size, self.queries, 3), np.float32),
             "inside": (self.queries, (size, self.queries), np.bool_),
+            "voxels": (self.voxels, (size, self.voxels, self.voxels, self.voxels), np.bool_),
         }
         return {name: np.zeros(shape, dtype) for name, (wanted, shape, dtype) in fields.items() if wanted}

@@ -18,6 +18,7 @@ _BUILT_IN = {
     "pixel2mesh": "sketchzoo.zoo.pixel2mesh:Pixel2Mesh",
     "tmnet": "sketchzoo.zoo.tmnet:TMNet",
     "viewpoint": "sketchzoo.zoo.viewpoint:Viewpoint",
+    "r2n2": "sketchzoo.zoo.r2n2:R2N2",
 }
 _registered: dict[str, type] = {}
 

@@ -38,6 +38,9 @@ _SHRUNK = {
     "surface_queries": 64,
     "resolution": 16,
     "refinements": 1,
+    "stage_widths": (8, 16),
+    "state_width": 16,
+    "block_widths": (16, 8),
 }
 _TEMPLATE_VERTICES = {"pixel2mesh": 17, "tmnet": 122}
 

@@ -1,0 +1,24 @@
+"""Voxel grids over the cube that holds a shape: [n, n, n], indexed by x, y and z."""
+
+import numpy as np
+import trimesh
+from scipy import ndimage
+
+from sketchzoo.geometry.extraction import HALF_SIDE, grid_surface
+
+
+def voxelize(points: np.ndarray, resolution: int) -> np.ndarray:
+    """[n, 3] -> bool [resolution] * 3: the voxels that hold a point, and those that they enclose."""
+    cells = np.floor((points.astype(np.float32) / (2 * HALF_SIDE) + 0.5) * resolution).astype(int)
+    empty = np.ones((resolution + 2,) * 3, bool)  # with a margin, which joins all that is outside
+    empty[tuple(cells.clip(0, resolution - 1).T + 1)] = False
+    regions, _ = ndimage.label(empty)
+    return regions[1:-1, 1:-1, 1:-1] != regions[0, 0, 0]
+
+
+def voxel_surface(probabilities: np.ndarray, threshold: float) -> trimesh.Trimesh:
+    """The closed surface at `threshold`, interpolated between the voxels' centres. It may be empty."""
+    side = len(probabilities)
+    mesh = grid_surface(np.pad(probabilities, 1) - threshold)
+    # The padded grid's outermost centres lie half a voxel beyond the cube's walls.
+    return trimesh.Trimesh(mesh.vertices * (side + 1) / side, mesh.faces, process=False)
