@@ -18,8 +18,8 @@ from sketchzoo.geometry.voxels import voxel_surface
 from sketchzoo.metrics import iou
 from sketchzoo.zoo.batch import Batch, Needs
 from sketchzoo.zoo.contract import Model, Variables
+from sketchzoo.zoo.grid_layers import GridConv, convolve, unpool
 from sketchzoo.zoo.layers import batch_norm
-from sketchzoo.zoo.voxel_layers import VoxelConv, convolve, unpool
 
 _DOUBLINGS = 3  # from the state's grid to the voxels
 _STAGES_WITHOUT_SHORTCUT = (1, 4)
@@ -51,8 +51,13 @@ class Encoder(nn.Module):
         """uint8 [b, views, size, size] -> [b, views, embedding_size]"""
         conv = functools.partial(nn.Conv, kernel_init=nn.initializers.he_normal(), dtype=self.dtype)
 
-        def layer(x: jax.Array, width: int, name: str, kernel: int = 3, stride: int = 1) -> jax.Array:
-            x = conv(width, (kernel, kernel), stride, kernel // 2, use_bias=not self.normalizes, name=name)(x)
+        def layer(x: jax.Array, width: int, name: str, is_stem: bool = False) -> jax.Array:
+            if is_stem:
+                x = conv(width, (7, 7), self.first_stride, 3, use_bias=not self.normalizes, name=name)(x)
+            else:
+                x = GridConv(width, dtype=self.dtype, initial_bias=None if self.normalizes else 0, name=name)(
+                    x
+                )
             if self.normalizes:
                 x = batch_norm(train=train, dtype=self.dtype, axis_name=self.axis_name, name=f"{name}_norm")(
                     x
@@ -62,8 +67,7 @@ class Encoder(nn.Module):
         ink = 1 - jnp.asarray(sketch, jnp.float32).reshape(-1, *sketch.shape[2:], 1) / 255
         x = ink.repeat(self.channels, axis=-1)
         for stage, width in enumerate(self.widths, 1):
-            kernel, stride = (7, self.first_stride) if stage == 1 else (3, 1)
-            y = layer(layer(x, width, f"stage{stage}_first", kernel, stride), width, f"stage{stage}_second")
+            y = layer(layer(x, width, f"stage{stage}_first", stage == 1), width, f"stage{stage}_second")
             if stage not in _STAGES_WITHOUT_SHORTCUT:
                 projects = stage == _STAGE_WITH_PROJECTION or x.shape[-1] != width
                 y += conv(width, (1, 1), name=f"stage{stage}_shortcut")(x) if projects else x
@@ -114,7 +118,7 @@ class Decoder(nn.Module):
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
         """[b, n, n, n, c] -> float32 logits [b, 8n, 8n, 8n]"""
-        conv = functools.partial(VoxelConv, dtype=self.dtype)
+        conv = functools.partial(GridConv, dtype=self.dtype)
         for block, width in enumerate(self.widths, 1):
             y = nn.leaky_relu(conv(width, unpools=True, name=f"block{block}_first")(x))
             y = nn.leaky_relu(conv(width, name=f"block{block}_second")(y))
@@ -125,7 +129,7 @@ class Decoder(nn.Module):
         if width := self.tail_width:
             x = nn.leaky_relu(conv(width, name="tail_first")(x))
             x = nn.leaky_relu(conv(width, name="tail_second")(x)) + conv(width, name="tail_shortcut")(x)
-        output = VoxelConv(1, len(self.widths) < _DOUBLINGS, initial_bias=_EMPTY_LOG_ODDS, name="output")
+        output = GridConv(1, len(self.widths) < _DOUBLINGS, initial_bias=_EMPTY_LOG_ODDS, name="output")
         return output(x)[..., 0]
 
 

@@ -1,4 +1,5 @@
 import functools
+import itertools
 
 import flax.linen as nn
 import jax
@@ -10,7 +11,7 @@ from scipy import ndimage, special
 from sketchzoo import experiments, zoo
 from sketchzoo.experiments.step import rate_schedule
 from sketchzoo.geometry import InputError
-from sketchzoo.zoo import voxel_layers
+from sketchzoo.zoo import grid_layers
 from sketchzoo.zoo.r2n2 import Decoder, GridGRU, padded_max_pool
 
 MINIATURE = {
@@ -67,26 +68,29 @@ def test_the_paper_size_has_the_published_schedule():
     assert [rate(step) for step in (0, 19_999, 20_000, 59_999)] == pytest.approx([1e-4, 1e-4, 1e-5, 1e-5])
 
 
-@pytest.mark.parametrize("unpools", [False, True])
-@pytest.mark.parametrize("shape", [(3, 2, 5, 1, 4), (4, 9, 13, 11, 3)])  # one block, and several
+@pytest.mark.parametrize(
+    ("unpools", "shape"),  # in one block, in several, and pixels
+    [*itertools.product([False, True], [(3, 2, 5, 1, 4), (4, 9, 13, 11, 3)]), (False, (6, 17, 19, 3))],
+)
 def test_the_rewritten_convolutions_are_laxs_in_value_and_gradient(unpools, shape):
+    taps = (3,) * (len(shape) - 2)
+
     def reference(grid, kernel):
         grid = with_zeros_between(grid) if unpools else grid
-        layout = ("NDHWC", "DHWIO", "NDHWC")
-        return jax.lax.conv_general_dilated(grid, kernel, (1, 1, 1), "SAME", dimension_numbers=layout)
+        return nn.Conv(2, taps, use_bias=False).apply({"params": {"kernel": kernel}}, grid)
 
     def results(layer):
-        output, backward = jax.vjp(layer, *noise_like([np.empty(shape), np.empty((3, 3, 3, shape[-1], 2))]))
+        output, backward = jax.vjp(layer, *noise_like([np.empty(shape), np.empty((*taps, shape[-1], 2))]))
         return output, *backward(noise_like(output))
 
-    layer = voxel_layers.convolve_unpooled if unpools else voxel_layers.convolve
+    layer = grid_layers.convolve_unpooled if unpools else grid_layers.convolve
     for ours, theirs in zip(
         *(jax.jit(results, static_argnums=0)(f) for f in (layer, reference)), strict=True
     ):
         np.testing.assert_allclose(ours, theirs, atol=1e-5 * np.abs(theirs).max())
 
 
-@pytest.mark.parametrize("layer", [voxel_layers.convolve, voxel_layers.convolve_unpooled])
+@pytest.mark.parametrize("layer", [grid_layers.convolve, grid_layers.convolve_unpooled])
 def test_accelerators_get_the_same_convolutions(monkeypatch, layer):
     grid, kernel = noise_like([np.empty((2, 3, 4, 5, 3)), np.empty((3, 3, 3, 3, 2))])
     on_cpu = layer(grid, kernel)

@@ -1,6 +1,7 @@
-"""3×3×3 convolutions of voxel grids. XLA's own are slow on a CPU, so there they are rewritten.
+"""Convolutions with three taps a side. XLA's own are slow on a CPU, so there they are rewritten.
 
-A grid is [b, depth, height, width, channels], and a kernel [3, 3, 3, inputs, outputs].
+A grid of voxels is [b, depth, height, width, channels], and its kernel [3, 3, 3, inputs, outputs].
+A grid of pixels has no depth, and cannot be unpooled.
 """
 
 import functools
@@ -17,21 +18,24 @@ from jax import lax
 _VOXELS_IN_BLOCK, _PIXELS_IN_BLOCK = 4096, 1024
 
 
-class VoxelConv(nn.Module):
+class GridConv(nn.Module):
     features: int
     unpools: bool = False  # doubles the grid first
     dtype: Any = jnp.float32
-    initial_bias: float = 0.0
+    initial_bias: float | None = 0.0  # None for no bias
 
     @nn.compact
     def __call__(self, grid: jax.Array) -> jax.Array:
         """[b, d, h, w, c] -> [b, d, h, w, features], or twice that a side."""
         # He's variance, allowing for the seven in eight inputs that unpooling leaves at zero.
         initializer = nn.initializers.variance_scaling(16 if self.unpools else 2, "fan_in", "normal")
-        kernel = self.param("kernel", initializer, (3, 3, 3, grid.shape[-1], self.features))
-        bias = self.param("bias", nn.initializers.constant(self.initial_bias), (self.features,))
+        kernel = self.param("kernel", initializer, (3,) * (grid.ndim - 2) + (grid.shape[-1], self.features))
         layer = convolve_unpooled if self.unpools else convolve
-        return layer(grid.astype(self.dtype), kernel.astype(self.dtype)) + bias.astype(self.dtype)
+        grid = layer(grid.astype(self.dtype), kernel.astype(self.dtype))
+        if self.initial_bias is None:
+            return grid
+        bias = self.param("bias", nn.initializers.constant(self.initial_bias), (self.features,))
+        return grid + bias.astype(self.dtype)
 
 
 def unpool(grid: jax.Array) -> jax.Array:
@@ -43,8 +47,9 @@ def unpool(grid: jax.Array) -> jax.Array:
 
 @jax.jit
 def convolve(grid: jax.Array, kernel: jax.Array) -> jax.Array:
-    """[b, d, h, w, inputs] -> [b, d, h, w, outputs], padded with zeros."""
-    on_cpu = functools.partial(_block_by_block, _convolve_as_planes)
+    """[b, ..., inputs] -> [b, ..., outputs], over voxels or pixels, padded with zeros."""
+    on_voxels = functools.partial(_block_by_block, _convolve_as_planes)
+    on_cpu: Callable = on_voxels if grid.ndim == 5 else _convolve_planes
     return lax.platform_dependent(grid, kernel, cpu=on_cpu, default=_xla_convolve)
 
 
@@ -84,7 +89,7 @@ def _convolve_as_planes(grid: jax.Array, kernel: jax.Array) -> jax.Array:
 
 @jax.custom_vjp
 def _convolve_planes(planes: jax.Array, kernel: jax.Array) -> jax.Array:
-    """[n, h, w, i] and [3, 3, i, o] -> [n, h, w, o]. Within a loop, XLA's gradient is 30 times slower."""
+    """[n, h, w, i] and [3, 3, i, o] -> [n, h, w, o]. XLA's own gradient is slow, above all within a loop."""
     return _xla_convolve(planes, kernel)
 
 
