@@ -2,10 +2,13 @@ from .cameras import Camera as Camera
 from .cameras import viewpoints as viewpoints
 from .errors import InputError as InputError
 from .extraction import extract_surface as extract_surface
+from .fusion import fuse_maps as fuse_maps
 from .occupancy import is_inside as is_inside
 from .orientation import normalize as normalize
+from .poisson import poisson_surface as poisson_surface
 from .reading import load_mesh as load_mesh
 from .reading import load_shape as load_shape
 from .sampling import sample_surface as sample_surface
 from .shading import shade as shade
+from .view_maps import render_maps as render_maps
 from .writing import save_shape as save_shape

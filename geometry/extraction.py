@@ -12,7 +12,7 @@ HALF_SIDE = 0.55  # of the cube in which a field is defined: the unit shape, and
 Field = Callable[[np.ndarray], np.ndarray]
 """float32 [n, 3] -> [n], positive inside."""
 
-_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
+CELL_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 
 
 def extract_surface(field: Field, resolution: int = 32, refinements: int = 2) -> trimesh.Trimesh:
@@ -82,7 +82,7 @@ def _follow_surface(field: Field, values: np.ndarray, known: np.ndarray) -> None
     """Replaces interpolated values with true ones, in place, until every crossed cell is fully known."""
     side = len(values)
     flat_values, flat_known = values.reshape(-1), known.reshape(-1)
-    steps = _CORNERS @ (side * side, side, 1)
+    steps = CELL_CORNERS @ (side * side, side, 1)
     nodes = (_crossed_cells(values > 0)[:, None] + steps).ravel()
     while len(nodes := nodes[~flat_known[nodes]]):
         nodes.sort()
@@ -93,7 +93,7 @@ def _follow_surface(field: Field, values: np.ndarray, known: np.ndarray) -> None
         surprises = np.stack(
             np.unravel_index(nodes[guessed_inside != (flat_values[nodes] > 0)], values.shape), -1
         )
-        cells = (surprises[:, None] - _CORNERS).clip(0, side - 2) @ (side * side, side, 1)
+        cells = (surprises[:, None] - CELL_CORNERS).clip(0, side - 2) @ (side * side, side, 1)
         corners = cells.reshape(-1, 1) + steps
         inside = flat_values[corners] > 0
         nodes = corners[inside.any(axis=1) & ~inside.all(axis=1)].ravel()
