@@ -8,8 +8,10 @@ import numpy as np
 from sketchzoo.datasets import tables
 from sketchzoo.datasets.dataset import Dataset, Shape
 from sketchzoo.datasets.voxels import shape_voxels
+from sketchzoo.datasets.maps import shape_maps
 from sketchzoo.geometry.cameras import FOCAL_LENGTH, VIEW_COUNT
 from sketchzoo.geometry.errors import InputError
+from sketchzoo.geometry.view_maps import mirrored_maps
 from sketchzoo.sketches.framing import frame
 from sketchzoo.sketches.raster import rasterize
 from sketchzoo.sketches.strokes import Strokes
@@ -75,6 +77,8 @@ def make_example(
     pictures = [_picture(dataset, shape, int(index), needs, mix, rng) for index in (view, *others)]
     example = {field: np.stack([picture[field] for picture in pictures]) for field in pictures[0]}
 
+    if needs.map_size:
+        example["maps"] = shape_maps(dataset, shape, needs.map_size)
     if needs.points:
         columns = ("points", "normals") if needs.normals else ("points",)
         surface = _chunks(dataset, "surface", shape, columns, needs.points, rng)
@@ -144,6 +148,8 @@ def _mirrored(example: Batch) -> Batch:
         flipped[field] = example[field] * np.array([-1, 1, 1], np.float32)
     if "voxels" in example:
         flipped["voxels"] = example["voxels"][::-1]
+    if "maps" in example:
+        flipped["maps"] = mirrored_maps(example["maps"])
     if "view" in example:
         view = flipped["view"] = example["view"].copy()
         view[:, 0], view[:, 3] = -view[:, 0] % 360, 1 - view[:, 3]

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from sketchzoo.geometry.view_maps import MAP_CHANNELS, MAP_VIEWS
+
 Batch = dict[str, Any]
 """Arrays with a leading axis of examples:
 
@@ -16,6 +18,7 @@ Batch = dict[str, Any]
     queries   float32 [b, q, 3]                in space
     inside    bool    [b, q]
     voxels    bool    [b, r, r, r]             by x, y and z; full if inside or touched by the surface
+    maps      float16 [b, 12, 5, m, m]         normal, depth and mask; see `geometry/view_maps.py`
     key       key     [b]                      for `loss` only: one random key for each example
 
 A view's scale and offset are in widths of the framed picture: the shape's centre lies at the offset, and
@@ -34,6 +37,7 @@ class Needs:
     queries: int = 0
     near_surface_share: float = 0.0  # of the queries; the rest are uniform in the cube around the shape
     voxels: int = 0  # along each side of that cube
+    map_size: int = 0
 
     def blank_batch(self, size: int) -> Batch:
         """Zeros in the shapes and types of a batch."""
@@ -47,5 +51,6 @@ class Needs:
             "queries": (self.queries, (size, self.queries, 3), np.float32),
             "inside": (self.queries, (size, self.queries), np.bool_),
             "voxels": (self.voxels, (size, self.voxels, self.voxels, self.voxels), np.bool_),
+            "maps": (self.map_size, (size, MAP_VIEWS, MAP_CHANNELS, *[self.map_size] * 2), np.float16),
         }
         return {name: np.zeros(shape, dtype) for name, (wanted, shape, dtype) in fields.items() if wanted}
