@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch_r2n2 import R2N2
+from torch_shapemvd import ShapeMVD
 
 
 class Block(nn.Module):
@@ -82,3 +83,4 @@ class OccNet(nn.Module):
 
 
 MODELS = {"psgn": PSGN, "occnet": OccNet, "r2n2": R2N2}
+MODELS = {"psgn": PSGN, "occnet": OccNet, "shapemvd": ShapeMVD}

@@ -19,6 +19,7 @@ _BUILT_IN = {
     "tmnet": "sketchzoo.zoo.tmnet:TMNet",
     "viewpoint": "sketchzoo.zoo.viewpoint:Viewpoint",
     "r2n2": "sketchzoo.zoo.r2n2:R2N2",
+    "shapemvd": "sketchzoo.zoo.shapemvd.model:ShapeMVD",
 }
 _registered: dict[str, type] = {}
 

@@ -41,6 +41,10 @@ _SHRUNK = {
     "stage_widths": (8, 16),
     "state_width": 16,
     "block_widths": (16, 8),
+    "down_widths": (4, 8, 16),
+    "up_widths": (8, 8),
+    "discriminator_widths": (4, 8),
+    "poisson_resolution": 40,
 }
 _TEMPLATE_VERTICES = {"pixel2mesh": 17, "tmnet": 122}
 

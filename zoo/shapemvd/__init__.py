@@ -1,0 +1,1 @@
+"""ShapeMVD (Lun et al. 2017): depth, normal and mask maps from twelve views, fused into one surface."""

@@ -1,0 +1,25 @@
+"""What the decoders' logits mean, and how far they are from the true maps."""
+
+import jax
+import jax.numpy as jnp
+import optax
+
+from sketchzoo.geometry.view_maps import DEPTH, MASK, NORMAL
+
+
+def as_maps(logits: jax.Array) -> jax.Array:
+    """[..., 5, size, size] -> the same: a tanh, with the mask moved from [−1, 1] to a probability."""
+    geometry, mask = jnp.split(jnp.tanh(logits), [MASK], axis=-3)
+    return jnp.concatenate([geometry, (mask + 1) / 2], axis=-3)
+
+
+def map_errors(logits: jax.Array, truth: jax.Array) -> dict[str, jax.Array]:
+    """[b, 5, size, size] each -> [b] each: means over all pixels. The background's geometry is free."""
+    truth = truth.astype(jnp.float32)
+    gaps, mask = jnp.tanh(logits[:, :MASK]) - truth[:, :MASK], truth[:, MASK]
+    errors = {
+        "depth": mask * jnp.abs(gaps[:, DEPTH]),
+        "normal": mask * jnp.square(gaps[:, NORMAL]).sum(axis=1),
+        "mask": optax.sigmoid_binary_cross_entropy(2 * logits[:, MASK], mask),  # the log odds of `as_maps`
+    }
+    return {name: error.mean(axis=(1, 2)) for name, error in errors.items()}
