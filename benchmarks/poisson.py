@@ -1,17 +1,16 @@
 """Our Poisson meshing beside Open3D's screened Poisson, on clouds fused from validation shapes' true maps.
 
-pip install open3d-cpu
+pip install open3d-cpu    # it needs the system's libusb
 python benchmarks/poisson.py DATASET
 """
 
 import argparse
-import functools
 
 import numpy as np
 import open3d
 import trimesh
 from scipy.spatial import cKDTree
-from timing import time_side_by_side, write_results
+from timing import write_results
 
 from sketchzoo import datasets, geometry
 from sketchzoo.geometry.extraction import HALF_SIDE
@@ -36,22 +35,15 @@ def chamfer_x1000(a: np.ndarray, b: np.ndarray) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset")
-    parser.add_argument("--shapes", type=int, default=6)
+    parser.add_argument("--shapes", type=int, default=4)
     args = parser.parse_args()
 
     dataset, rng, rows = datasets.Dataset(args.dataset), np.random.default_rng(0), []
     for shape in dataset.shapes("validation")[: args.shapes]:
         mesh = dataset.mesh(shape)
         cloud = fuse_maps(render_maps(mesh, MAP_SIZE))
-        contenders = {
-            "ours": functools.partial(poisson_surface, *cloud, 2**DEPTH),
-            "open3d": functools.partial(open3d_surface, *cloud),
-        }
-        timings = time_side_by_side(contenders, rounds=1)
-        truth, ours, theirs = (
-            geometry.sample_surface(surface, SAMPLES, rng)[0]
-            for surface in (mesh, timings["ours"].answer, timings["open3d"].answer)
-        )
+        surfaces = mesh, poisson_surface(*cloud, 2**DEPTH), open3d_surface(*cloud)
+        truth, ours, theirs = (geometry.sample_surface(surface, SAMPLES, rng)[0] for surface in surfaces)
         rows.append(
             {
                 "shape": shape.id,
@@ -60,7 +52,6 @@ def main() -> None:
                 "ours_to_truth_chamfer_x1000": chamfer_x1000(ours, truth),
                 "open3d_to_truth_chamfer_x1000": chamfer_x1000(theirs, truth),
             }
-            | {f"{name}_s": timing.seconds for name, timing in timings.items()}
         )
     print(write_results("poisson", rows).read_text())
 

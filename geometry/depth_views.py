@@ -61,8 +61,9 @@ class DepthView:
         normals = others.normals @ self.axes.T
         seen = np.flatnonzero(self.kept.ravel()[pixels] & (normals[:, 2] > _LEAST_FACING))
         pixels, normals = pixels[seen], normals[seen]
-        own = self.local_points()[pixels]
-        depth = plane_depth(local[seen], normals, own[:, :2])
-        agreement = np.einsum("nc,nc->n", normals, self.normals.reshape(-1, 3)[pixels])
+        own, own_normals = self.local_points()[pixels], self.normals.reshape(-1, 3)[pixels]
+        # The plane halfway between the two normals follows a curve, where a tangent plane would inflate it.
+        depth = plane_depth(local[seen], normals + own_normals, own[:, :2])
+        agreement = np.einsum("nc,nc->n", normals, own_normals)
         same = (np.abs(depth - own[:, 2]) < SAME_SURFACE) & (agreement > _LEAST_AGREEMENT)
         return Overlap(pixels[same], depth[same], normals[same], others.confidence[seen][same])

@@ -63,10 +63,14 @@ def test_fusing_true_maps_gives_back_the_shape(index):
     assert np.quantile(cKDTree(found).query(truth)[0], 0.95) < 0.03  # the rest is hidden where parts meet
 
 
+def test_fusion_leaves_a_curved_surface_where_it_is(ball_maps):
+    assert off_the_ball(fuse_maps(ball_maps)[0]).mean() < 0.0005
+
+
 def test_normals_smooth_noisy_depths(ball_maps):
     ball_maps[:, 3] += np.random.default_rng(0).normal(0, 0.01, ball_maps[:, 3].shape) / HALF_WIDTH
     points, normals = fuse_maps(ball_maps)
-    assert off_the_ball(points).mean() < 0.0053 / 2  # the noise alone puts them 0.0053 off
+    assert off_the_ball(points).mean() < 0.002  # the noise alone puts them 0.005 off
     assert np.sum(normals * (points - CENTRE), axis=1).min() > 0.98 * RADIUS - 0.02
 
 

@@ -43,7 +43,7 @@ _SHRUNK = {
     "block_widths": (16, 8),
     "down_widths": (4, 8, 16),
     "up_widths": (8, 8),
-    "discriminator_widths": (4, 8),
+    "discriminator_widths": (2,),
     "poisson_resolution": 40,
 }
 _TEMPLATE_VERTICES = {"pixel2mesh": 17, "tmnet": 122}
