@@ -127,7 +127,8 @@ class _Loop:
             if self._step == phase.start:
                 state = jax.device_get(jax.jit(phase.fresh_state)(state["variables"]))
                 self.progress = dataclasses.replace(self.progress, best_step=None, best_error=None)
-            state, preempted = self._run_phase(phase, devices.replicate(state))
+            state = devices.replicate(state)  # lets go of the host's copy, which can be gigabytes
+            state, preempted = self._run_phase(phase, state)
             if preempted:
                 _log.info("Stopped by SIGTERM at step %d; the same command continues from there", self._step)
                 return
