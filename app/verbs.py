@@ -52,6 +52,7 @@ def build(args: Namespace) -> None:
 
 
 def train(args: Namespace) -> int:
+    zoo.keep_freed_memory()
     runs = experiments.plan_runs(args.config, args.overrides, args.workdir, args.sweep_index)
     _join_hosts(args)
     for config, workdir in runs:

@@ -82,5 +82,4 @@ class OccNet(nn.Module):
         ) / len(x)
 
 
-MODELS = {"psgn": PSGN, "occnet": OccNet, "r2n2": R2N2}
-MODELS = {"psgn": PSGN, "occnet": OccNet, "shapemvd": ShapeMVD}
+MODELS = {"psgn": PSGN, "occnet": OccNet, "r2n2": R2N2, "shapemvd": ShapeMVD}

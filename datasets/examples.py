@@ -7,8 +7,8 @@ import numpy as np
 
 from sketchzoo.datasets import tables
 from sketchzoo.datasets.dataset import Dataset, Shape
-from sketchzoo.datasets.voxels import shape_voxels
 from sketchzoo.datasets.maps import shape_maps
+from sketchzoo.datasets.voxels import shape_voxels
 from sketchzoo.geometry.cameras import FOCAL_LENGTH, VIEW_COUNT
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.view_maps import mirrored_maps

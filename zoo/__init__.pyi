@@ -13,6 +13,7 @@ from .contract import initialize as initialize
 from .files import plan_outputs as plan_outputs
 from .files import reconstruct_files as reconstruct_files
 from .imagenet import with_resnet_weights as with_resnet_weights
+from .memory import keep_freed_memory as keep_freed_memory
 from .reconstructor import Reconstructor as Reconstructor
 from .registry import create as create
 from .registry import list_architectures as list_architectures

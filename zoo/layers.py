@@ -6,11 +6,15 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
+from sketchzoo.zoo.grid_layers import GridConv
+
 BATCH_NORM_MOMENTUM = 0.9
 
 
-def convolution(features: int, kernel: int, *, stride: int = 1, dtype: Any, name: str) -> nn.Conv:
+def convolution(features: int, kernel: int, *, stride: int = 1, dtype: Any, name: str) -> nn.Module:
     """For use before batch norm, and padded evenly as in PyTorch (`SAME` is lopsided at stride 2)."""
+    if (kernel, stride) == (3, 1):
+        return GridConv(features, dtype=dtype, initial_bias=None, name=name)
     return nn.Conv(
         features,
         (kernel, kernel),

@@ -20,6 +20,7 @@ class ResNet(nn.Module):
     depths: tuple[int, ...] = (2, 2, 2, 2)
     dtype: Any = jnp.float32
     axis_name: str | None = None
+    pools: bool = True  # if not, the first convolution has a stride of 4
 
     @nn.compact
     def __call__(self, images: jax.Array, train: bool) -> jax.Array:
@@ -27,8 +28,9 @@ class ResNet(nn.Module):
         conv = functools.partial(convolution, dtype=self.dtype)
         norm = functools.partial(batch_norm, train=train, dtype=self.dtype, axis_name=self.axis_name)
         # The names are torchvision's and timm's, which makes their weights easy to import.
-        x = conv(self.widths[0], 7, stride=2, name="conv1")(images)
-        x = max_pool(nn.relu(norm(name="bn1")(x)))
+        x = conv(self.widths[0], 7, stride=2 if self.pools else 4, name="conv1")(images)
+        x = nn.relu(norm(name="bn1")(x))
+        x = max_pool(x) if self.pools else x
         for stage, (width, depth) in enumerate(zip(self.widths, self.depths, strict=True)):
             for block in range(depth):
                 name, stride = f"layer{stage + 1}_{block}", 2 if stage and not block else 1
@@ -49,6 +51,7 @@ class SketchEncoder(nn.Module):
     depths: tuple[int, ...]
     embedding_size: int
     imagenet_input: bool  # three normalised channels, as ImageNet weights expect; or one of ink
+    pools: bool = True
     dtype: Any = jnp.float32
     axis_name: str | None = None
 
@@ -60,7 +63,8 @@ class SketchEncoder(nn.Module):
             images = (grey - jnp.array(_IMAGENET_MEAN)) / jnp.array(_IMAGENET_DEVIATION)
         else:
             images = 1 - grey
-        features = ResNet(self.widths, self.depths, self.dtype, self.axis_name, name="resnet")(images, train)
+        resnet = ResNet(self.widths, self.depths, self.dtype, self.axis_name, self.pools, name="resnet")
+        features = resnet(images, train)
         pooled = features.reshape(len(sketch), -1, features.shape[-1]).mean(axis=1, dtype=jnp.float32)
         return nn.Dense(self.embedding_size, name="projection")(pooled)
 
@@ -71,6 +75,7 @@ class ResNetModel(Model):
     sketch_size: int = 224
     encoder_widths: tuple[int, ...] = (64, 128, 256, 512)
     encoder_depths: tuple[int, ...] = (2, 2, 2, 2)
+    encoder_pools: bool = True
     embedding_size: int = 256
     imagenet_input: bool = True
 
@@ -82,6 +87,7 @@ class ResNetModel(Model):
             self.encoder_depths,
             self.embedding_size,
             self.imagenet_input,
+            self.encoder_pools,
             self.dtype,
             self.axis_name,
         )

@@ -82,5 +82,8 @@ def resnet_config(architecture: str, size: str) -> ConfigDict:
         config.model.update(sketch_size=224, encoder_widths=(64, 128, 256, 512), encoder_depths=(2, 2, 2, 2))
     else:
         config.model.update(sketch_size=128, encoder_widths=(16, 32, 64, 160), encoder_depths=(1, 1, 1, 1))
-    config.model.update(embedding_size=256 if size == "paper" else 128, imagenet_input=size == "paper")
+    is_paper = size == "paper"
+    config.model.update(
+        embedding_size=256 if is_paper else 128, imagenet_input=is_paper, encoder_pools=is_paper
+    )
     return config

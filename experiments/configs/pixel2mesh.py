@@ -37,7 +37,7 @@ def get_config(size: str = "small") -> ConfigDict:
         config.batch_size = 1
         config.optimizer.learning_rate = 1e-5
         return config
-    config.update(steps=8000, batch_size=16)
+    config.update(steps=6000, batch_size=16)
     config.model.update(
         sketch_size=128,
         input_channels=1,

@@ -30,7 +30,7 @@ def get_config(size: str = "small") -> ConfigDict:
         config.optimizer.update(schedule="steps", drop_at=(1 / 3,), drop_factor=0.1)
         config.data.sketches.mirror = True
     else:
-        config.steps = 6000
+        config.update(steps=7000, batch_size=16)
         config.model.update(
             sketch_size=64,
             views=2,

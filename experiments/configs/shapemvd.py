@@ -31,7 +31,7 @@ def get_config(size: str = "small") -> ConfigDict:
         config.update(batch_size=40, steps=_EPOCHS * _SKETCHES // 40)
         config.optimizer.update(schedule="exponential", drop_every=10_000, drop_factor=0.96)
     else:
-        config.update(batch_size=16, steps=12_000)
+        config.update(batch_size=16, steps=6000)
         config.optimizer.learning_rate = 4e-3
         config.model.update(
             sketch_size=96,

@@ -33,7 +33,7 @@ def get_config(size: str = "small") -> ConfigDict:
         config.optimizer.update(learning_rate=1e-3, schedule="steps")  # each stage has its own drops
         config.model.embedding_size = 1024
         return config
-    config.update(steps=10_000, batch_size=16)
+    config.update(steps=8000, batch_size=16)
     config.model.update(
         mlp_widths=(128, 64, 64),
         template_vertices=642,

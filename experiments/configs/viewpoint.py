@@ -12,6 +12,5 @@ def get_config(size: str = "small") -> ConfigDict:
     config = resnet_config("viewpoint", size)
     config.model.azimuth_bins = 24
     if size == "small":
-        config.steps = 5000
-        config.model.sketch_size = 96
+        config.steps = 2000
     return config
