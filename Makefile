@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 REQUIREMENTS ?= requirements.txt
+PARALLEL ?= --numprocesses=2 --dist=loadgroup
 BIN := $(VENV)/bin
 FOLDERS := app experiments datasets zoo sketches geometry metrics losses
 
@@ -17,12 +18,12 @@ demo: install
 	$(BIN)/sketchzoo reconstruct examples/chair.svg -o out/chair.glb --preview out/chair.png
 
 test: install
-	$(BIN)/pytest -m 'not slow'
+	$(BIN)/pytest $(PARALLEL) -m 'not slow'
 
 # What `make test` leaves out: paper sizes, several processes, and Beam.
 test-full: install
 	$(BIN)/python -m pip install --quiet $(addprefix --constraint ,$(REQUIREMENTS)) --editable '.[dev,beam]'
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest $(PARALLEL) -m slow
 
 lint: install links
 	$(BIN)/ruff check .

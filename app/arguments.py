@@ -60,6 +60,7 @@ def _parser() -> argparse.ArgumentParser:
         ("train", "train a model, or continue a run", _train),
         ("export", "make a checkpoint from a run", _export),
         ("evaluate", "score a model on a dataset", _evaluate),
+        ("compare", "make a table and galleries of several models on the same sketches", _compare),
         ("score", "score anyone's shapes against references, matched by file name", _score),
     ):
         declare(verbs.add_parser(name, help=summary, description=summary.capitalize(), allow_abbrev=False))
@@ -188,6 +189,18 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add("--batch-size", type=count, default=16, metavar="N")
     add("--record", metavar="LABEL", help="also put the summary on the checkpoint's card, under this label")
     _hosts(parser)
+
+
+def _compare(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("dataset", metavar="DATASET")
+    add("models", nargs="*", metavar="MODEL", help="default: the shipped ones")
+    add("-o", "--output", required=True, metavar="DIR", help="gets table.md, table.csv and the galleries")
+    add("--split", default="test", choices=("train", "validation", "test"))
+    add("--drawings", metavar="PATH", help="also score on these sketches of the shapes, named by shape")
+    add("--sketches", metavar="DIR", help="also score on these human sketches, by silhouette error")
+    add("--photos", metavar="DIR", help="what those show, under the same names")
+    add("--record", action="store_true", help="also put the scores on the checkpoints' cards")
 
 
 def _score(parser: argparse.ArgumentParser) -> None:

@@ -91,6 +91,12 @@ def evaluate(args: Namespace) -> None:
             zoo.record_score(args.model, args.record, report.summary)
 
 
+def compare(args: Namespace) -> None:
+    zoo.use_compilation_cache()
+    options = {name: getattr(args, name) for name in ("split", "drawings", "sketches", "photos", "record")}
+    print(experiments.compare(args.dataset, args.models, output=args.output, **options), end="")
+
+
 def score(args: Namespace) -> None:
     zoo.use_compilation_cache()
     print(experiments.score(args.predictions, args.references, protocol=args.protocol, output=args.output))

@@ -8,8 +8,6 @@ Needs Linux, `pip install pot`, and an environment with PyTorch3D. Writes result
 import functools
 import multiprocessing
 import re
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
@@ -19,6 +17,7 @@ import numpy as np
 import ot
 from kernels_cases import Case, Shapes, command_line
 from kernels_rows import DENSE, EMD, SPARSE, TRAINING, Answer, Kernel, Row, Work, measure
+from pytorch3d_peer import PyTorch3D
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
@@ -60,18 +59,8 @@ PEERS: list[tuple[Work, dict[str, Kernel]]] = [
 
 
 def against_pytorch3d(python: Path, shapes: Shapes, rounds: int) -> Iterator[Row]:
-    command = [python, Path(__file__).with_name("kernels_pytorch3d.py")]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer,
-    ):
-
-        def ask(request: str) -> str:
-            assert peer.stdin and peer.stdout
-            print(request, file=peer.stdin, flush=True)
-            if not (reply := peer.stdout.readline().strip()):
-                raise SystemExit(f"{python}: PyTorch3D did not answer")
-            return reply
+    with PyTorch3D(python) as peer:
+        ask, folder = peer.ask, peer.folder
 
         def last_answer(_: Answer) -> Answer:
             ask(f"save {folder}/answer.npz")

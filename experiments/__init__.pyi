@@ -1,3 +1,4 @@
+from .comparison import compare as compare
 from .config import load_config as load_config
 from .configs.base import base_config as base_config
 from .configs.base import resnet_config as resnet_config

@@ -40,11 +40,40 @@ def evaluate(
 
     `drawings` is a folder or zip of sketches named by shape, to use in place of the dataset's own.
     """
-    from sketchzoo.datasets.dataset import STYLES, Dataset  # `score` has no need to load TFDS
+    from sketchzoo.datasets.dataset import Dataset  # `score` has no need to load TFDS
+
+    chosen_protocol, data = find_protocol(protocol), Dataset(dataset)
+    cases = dataset_cases(dataset, split, style, drawings, categories)
+    shapes, ids = data.shapes(split, categories), {case.id for case in cases}
+    if len(cases) < len(shapes):
+        _log.warning("%d of %d shapes have no such sketch", len(shapes) - len(cases), len(shapes))
+    seen = [shape.id for shape in shapes if shape.id in ids and shape_tag(shape.identity) in model.trained_on]
+    if seen and split != "train":
+        raise InputError(
+            f"{dataset}: {model.name} was trained on {len(seen)} of these {split} shapes, such as {seen[0]}"
+        )
+    about = {
+        "model": Path(model.name).name,
+        "dataset": data.fingerprint,
+        "split": split,
+        "sketches": Path(drawings).name if drawings else style,
+    }
+    return score_cases(cases, model_predictor(model, batch_size), chosen_protocol, about, output)
+
+
+def dataset_cases(
+    dataset: PathLike,
+    split: str,
+    style: str = "stylized",
+    drawings: str | Path | None = None,
+    categories: tuple[str, ...] = (),
+) -> list[Case]:
+    """The shapes that have such a sketch, each with its one fixed view."""
+    from sketchzoo.datasets.dataset import STYLES, Dataset
 
     if style not in STYLES:
         raise InputError(f"{style}: no such style; there are {', '.join(STYLES)}")
-    chosen_protocol, data = find_protocol(protocol), Dataset(dataset)
+    data = Dataset(dataset)
     shapes = data.shapes(split, categories)
     if drawings:
         files = find_drawings(drawings, [shape.id for shape in shapes]).drawings
@@ -55,22 +84,11 @@ def evaluate(
     if not sketches:
         wanted = f"{' or '.join(categories)} shapes".strip()
         raise InputError(f"{dataset}: its {split} split has no {wanted} with {drawings or style} sketches")
-    if len(sketches) < len(shapes):
-        _log.warning("%d of %d shapes have no such sketch", len(shapes) - len(sketches), len(shapes))
-    shapes = [shape for shape in shapes if shape.id in sketches]
-    if split != "train" and (seen := [s.id for s in shapes if shape_tag(s.identity) in model.trained_on]):
-        raise InputError(
-            f"{dataset}: {model.name} was trained on {len(seen)} of these {split} shapes, such as {seen[0]}"
-        )
-
-    cases = [Case(s.id, s.category, functools.partial(data.mesh, s), sketches[s.id]) for s in shapes]
-    about = {
-        "model": Path(model.name).name,
-        "dataset": data.fingerprint,
-        "split": split,
-        "sketches": Path(drawings).name if drawings else style,
-    }
-    return score_cases(cases, model_predictor(model, batch_size), chosen_protocol, about, output)
+    return [
+        Case(shape.id, shape.category, functools.partial(data.mesh, shape), sketches[shape.id])
+        for shape in shapes
+        if shape.id in sketches
+    ]
 
 
 def model_predictor(model: Reconstructor, batch_size: int = BATCH_SIZE) -> Predictor:

@@ -11,7 +11,6 @@ from sketchzoo.geometry.storage import PathLike, files_under
 from sketchzoo.sketches.framing import INK_SHARE
 from sketchzoo.zoo import checkpoint
 from sketchzoo.zoo.cards import CARD_NAME, Card
-from sketchzoo.zoo.registry import create
 
 _log = logging.getLogger(__name__)
 
@@ -34,8 +33,7 @@ def export(
         )
     variables = snapshots.read(step)["variables"]
     variables = checkpoint.to_half(variables) if half else variables
-    model = create(run.config["architecture"], run.config["model"])
-    helpers = checkpoint.load_helpers(model, output, {})
+    helpers = checkpoint.load_helpers(run.helpers, output, {})
 
     card = Card(
         architecture=run.config["architecture"],
@@ -47,7 +45,7 @@ def export(
         scores=[],
         checksums={},
         helper_checksums={
-            model.helpers()[field]: helper.card.checksum for field, helper in helpers.items() if helper.card
+            run.helpers[field]: helper.card.checksum for field, helper in helpers.items() if helper.card
         },
     )
     _make_room(output, overwrite)

@@ -62,13 +62,13 @@ class Report:
             for row in self.rows:
                 labels = (row["id"], row["category"], self.protocol.name, row["failure"])
                 numbers = ("" if value is None else f"{value:.6g}" for value in row["scores"].values())
-                writer.writerow([*map(_as_text, labels), *numbers])
+                writer.writerow([*map(as_text, labels), *numbers])
         with atomic(folder / "gallery.png") as path, path.open("wb") as file:
             gallery.save(file, "PNG")
         write_json(folder / "summary.json", self.summary)
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """Keeps a spreadsheet from running a name as a formula."""
     return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 

@@ -22,6 +22,7 @@ from sketchzoo.sketches.sheets import contact_sheet
 from sketchzoo.zoo.contract import Shape
 
 _GALLERY_CASES, _GALLERY_FAILURES = 24, 6
+_BLANK = np.full((1, 1), 255, np.uint8)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,25 +99,39 @@ def _row(case: Case, prediction: Shape | str, protocol: Protocol) -> dict:
     }
 
 
+def gallery_order(case_id: str) -> float:
+    """A sort key that shuffles cases, the same way for every model."""
+    return random_stream("gallery", case_id).random()
+
+
+def sketch_picture(case: Case) -> np.ndarray:
+    try:
+        return case.sketch() if case.sketch else _BLANK
+    except InputError:
+        return _BLANK
+
+
+def picture_of(subject: Shape | str | np.ndarray) -> np.ndarray:
+    """A prediction or a reference, which may be a photo already. A failure is blank."""
+    if isinstance(subject, np.ndarray):
+        return subject
+    return _BLANK if defect(subject) else shade(subject, size=160)
+
+
 def _gallery(cases: Sequence[Case], predict: Predictor, rows: Sequence[dict]) -> Image.Image:
     """Some failures, then cases drawn at random: sketch, prediction and truth for each."""
     by_id = {case.id: case for case in cases}
-    shuffled = sorted(rows, key=lambda row: random_stream("gallery", row["id"]).random())
+    shuffled = sorted(rows, key=lambda row: gallery_order(row["id"]))
     failed = [row for row in shuffled if row["failure"]][:_GALLERY_FAILURES]
     shown = [*failed, *(row for row in shuffled if row not in failed)][:_GALLERY_CASES]
-    blank = np.full((1, 1), 255, np.uint8)
     pictures, captions = [], []
     for row, prediction in zip(shown, predict([by_id[row["id"]] for row in shown]), strict=True):
         case = by_id[row["id"]]
         if case.sketch:
-            try:
-                pictures.append(case.sketch())
-            except InputError:
-                pictures.append(blank)
+            pictures.append(sketch_picture(case))
             captions.append("sketch")
-        reference, (metric, value) = case.reference(), next(iter(row["scores"].items()))
-        pictures.append(blank if defect(prediction) else shade(prediction, size=160))
-        pictures.append(reference if isinstance(reference, np.ndarray) else shade(reference, size=160))
+        metric, value = next(iter(row["scores"].items()))
+        pictures += [picture_of(prediction), picture_of(case.reference())]
         captions += [
             f"FAILED: {row['failure']}" if row["failure"] else f"{metric} {value:.2f}",
             case.id[-26:],

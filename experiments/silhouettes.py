@@ -61,16 +61,19 @@ def evaluate_on_photos(
     model: Reconstructor, sketches: str | Path, photos: str | Path, *, output: PathLike | None = None
 ) -> Report:
     """Each sketch needs a photo with its name, which shows the object on white."""
+    about = {"model": Path(model.name).name, "sketches": Path(sketches).name}
+    return score_cases(photo_cases(sketches, photos), model_predictor(model), SILHOUETTE, about, output)
+
+
+def photo_cases(sketches: str | Path, photos: str | Path) -> list[Case]:
     drawn = files_by_name(sketches, DRAWING_SUFFIXES)
     shown = matched(drawn, files_by_name(photos, (".jpg", ".jpeg", ".png", ".webp")), sketches, photos)
     for name in drawn.keys() - shown.keys():
         raise InputError(f"{drawn[name]}: has no photo in {photos}")
-    cases = [
+    return [
         Case(name, "", functools.partial(_photo, shown[name]), functools.partial(_sketch, file))
         for name, file in drawn.items()
     ]
-    about = {"model": Path(model.name).name, "sketches": Path(sketches).name}
-    return score_cases(cases, model_predictor(model), SILHOUETTE, about, output)
 
 
 def _sketch(file: StoredFile) -> np.ndarray:

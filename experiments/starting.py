@@ -39,9 +39,8 @@ def begin_run(
     trained_on, inherited = {shape_tag(identity) for identity in feed.trained_on}, []
     if config.init_from and (parent := load(config.init_from)).card:
         trained_on, inherited = trained_on | parent.trained_on, parent.card.training_data
-    Run(
-        as_json(config), feed.sources, sorted(trained_on), command, model.needs().sketch_size, inherited
-    ).write(workdir)
+    size, helpers = model.needs().sketch_size, model.helpers()
+    Run(as_json(config), feed.sources, sorted(trained_on), command, size, inherited, helpers).write(workdir)
     return Progress()
 
 

@@ -28,6 +28,7 @@ class Run:
     command: str
     sketch_size: int
     inherited_sources: list[dict[str, Any]]  # those of the checkpoint that this run fine-tunes
+    helpers: dict[str, str] = dataclasses.field(default_factory=dict)  # see `zoo.Model.helpers`
     format_version: int = FORMAT_VERSION
 
     @classmethod

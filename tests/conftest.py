@@ -3,12 +3,23 @@ import socket
 
 import bucket as fake_bucket
 import fsspec
+import jax
 import pytest
 from etils.epath import backend
 from tiny import tiny_config
 
 from sketchzoo import datasets, experiments, zoo
 from sketchzoo.geometry import locks
+
+zoo.keep_freed_memory()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share compiled programs and fixtures, by architecture or else by file, go to one worker."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        item.add_marker(pytest.mark.xdist_group(parameters.get("architecture", item.path.stem)))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -41,6 +52,14 @@ def no_network(monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", guarded_connect)
     yield
     assert not attempts
+
+
+@pytest.fixture
+def unoptimized():
+    """Halves the time to compile, for runs of a few steps. `processes.start` does the same for `train`."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
 
 
 @pytest.fixture

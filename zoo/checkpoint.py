@@ -11,7 +11,7 @@ from etils import epath
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.storage import PathLike, checksums, read_locally, write_locally
 from sketchzoo.zoo.cards import CARD_NAME, DEFAULT_MODEL, Card, list_pretrained, locate
-from sketchzoo.zoo.contract import Model, Variables
+from sketchzoo.zoo.contract import Variables
 from sketchzoo.zoo.reconstructor import Reconstructor
 from sketchzoo.zoo.registry import create
 from sketchzoo.zoo.weights import restore_tree, save_tree
@@ -38,18 +38,20 @@ def load(name: PathLike = DEFAULT_MODEL, **settings: Any) -> Reconstructor:
         stored = restore_tree(folder / WEIGHTS)
         trained_on = frozenset((folder / _TRAINED_ON).read_text().split())
     variables = jax.tree.map(lambda x: x.astype(np.float32) if x.dtype == np.float16 else x, stored)
-    helpers = load_helpers(module, place, card.helper_checksums)
+    helpers = load_helpers(module.helpers(), place, card.helper_checksums)
     trained_on = trained_on.union(*(helper.trained_on for helper in helpers.values()))
     return Reconstructor(module, jax.device_put(variables), str(name), card, trained_on, helpers)
 
 
-def load_helpers(module: Model, owner: epath.Path, expected: Mapping[str, str]) -> dict[str, Reconstructor]:
-    """The helper for each field that a module names, checked against the checksums of those in `expected`.
+def load_helpers(
+    names: Mapping[str, str], owner: epath.Path, expected: Mapping[str, str]
+) -> dict[str, Reconstructor]:
+    """The helper for each field in `names`, checked against the checksums of those in `expected`.
 
-    A name is looked for beside the module's checkpoint folder `owner` first, and then as `load` does.
+    A name is looked for beside the model's checkpoint folder `owner` first, and then as `load` does.
     """
     helpers = {}
-    for field, name in module.helpers().items():
+    for field, name in names.items():
         beside = owner.parent / name
         found: PathLike = beside if (beside / CARD_NAME).exists() else name
         if not (name.startswith("hf://") or name in list_pretrained() or epath.Path(found).is_dir()):

@@ -11,6 +11,7 @@ import pytest
 from processes import finish, free_port, host_options, start, train_args, two_hosts, wait_until
 from tiny import (
     ARCHITECTURES,
+    BRIEF,
     SHAPE_MODELS,
     assert_close,
     assert_identical,
@@ -21,9 +22,8 @@ from tiny import (
 )
 
 from sketchzoo import experiments
+from sketchzoo.app.main import run
 from sketchzoo.geometry import InputError
-
-BRIEF = {"steps": 4, "accumulation": 2, "batch_size": 16}
 
 
 @pytest.fixture(scope="module")
@@ -42,11 +42,13 @@ def on_four_devices(tmp_path_factory, chairs):
 
 
 @pytest.mark.parametrize("architecture", slow_except("toy", "psgn"))
+@pytest.mark.usefixtures("unoptimized")
 def test_four_devices_match_one(tmp_path, chairs, on_four_devices, architecture):
     experiments.train(tiny_config(architecture, chairs, **BRIEF), tmp_path)
     assert_close(tmp_path, on_four_devices(architecture))
 
 
+@pytest.mark.usefixtures("unoptimized")
 def test_the_comparison_notices_other_batches(tmp_path, chairs, on_four_devices):
     experiments.train(tiny_config("psgn", chairs, data__sketches__mirror=False, **BRIEF), tmp_path)
     with pytest.raises(AssertionError):
@@ -69,7 +71,7 @@ def test_two_hosts_evaluate_as_one_does(tmp_path, chairs, on_four_devices, archi
     export_helpers(architecture, tmp_path, chairs)
     experiments.export(on_four_devices(architecture), tmp_path / "model")
     command = ["evaluate", tmp_path / "model", chairs.folder, "--batch-size=2", "-o"]
-    finish(start(*command, tmp_path / "one", devices=4))
+    assert not run([*map(str, command), str(tmp_path / "one")])
     with two_hosts(*command, tmp_path / "two") as hosts:
         leader, other = map(finish, hosts)
     assert "5 shapes" in leader and "5 shapes" not in other

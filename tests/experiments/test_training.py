@@ -11,7 +11,7 @@ import optax
 import pytest
 import toy
 from etils import epath
-from tiny import assert_identical, final_state, slow_except, tiny_config
+from tiny import BRIEF, assert_identical, final_state, slow_except, tiny_config
 
 from sketchzoo import datasets, experiments, losses, zoo
 from sketchzoo.experiments import devices, logs, snapshots, training
@@ -50,12 +50,13 @@ def test_sigterm_saves_and_the_resumed_run_is_bit_identical(tmp_path, unbroken, 
     assert_identical(tmp_path, unbroken)
 
 
-@pytest.mark.parametrize("architecture", slow_except("toy", "psgn", "occnet"))
+@pytest.mark.parametrize("architecture", slow_except("toy", "psgn"))
+@pytest.mark.usefixtures("unoptimized")
 def test_every_architecture_resumes_exactly_on_a_dataset(tmp_path, chairs, monkeypatch, architecture):
-    config = tiny_config(architecture, chairs)
+    config = tiny_config(architecture, chairs, **BRIEF)
     experiments.train(config, tmp_path / "unbroken")
-    terminate_after(monkeypatch, 5)
-    assert experiments.train(config, tmp_path / "resumed").step == 5
+    terminate_after(monkeypatch, 2)  # within the first stage
+    assert experiments.train(config, tmp_path / "resumed").step == 2
     experiments.train(config, tmp_path / "resumed")
     assert_identical(tmp_path / "resumed", tmp_path / "unbroken")
 

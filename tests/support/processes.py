@@ -15,6 +15,7 @@ def start(*args, devices=1):
     environment = os.environ | {
         "JAX_PLATFORMS": "cpu",
         "JAX_NUM_CPU_DEVICES": str(devices),
+        "JAX_DISABLE_MOST_OPTIMIZATIONS": str(args[0] == "train"),  # compiling takes longer than the run
         "PYTHONPATH": str(SUPPORT),
     }
     command = [sys.executable, "-m", "sketchzoo.app", *map(str, args)]

@@ -46,7 +46,11 @@ _SHRUNK = {
     "discriminator_widths": (2,),
     "poisson_resolution": 40,
 }
-_TEMPLATE_VERTICES = {"pixel2mesh": 17, "tmnet": 122}
+_PARTICULAR = {
+    "pixel2mesh": {"template_vertices": 17},
+    "tmnet": {"template_vertices": 122, "stage_shares": (0.0, 0.0, 3.0, 2.0, 1.0)},
+}
+BRIEF = {"steps": 6, "accumulation": 2, "batch_size": 16}  # tests that share these compile a step once
 
 
 def get_config(architecture):
@@ -55,8 +59,7 @@ def get_config(architecture):
         experiments.base_config(architecture, "small") if is_toy else experiments.load_config(architecture)
     )
     config.model.update({key: value for key, value in _SHRUNK.items() if key in config.model})
-    if architecture in _TEMPLATE_VERTICES:
-        config.model.template_vertices = _TEMPLATE_VERTICES[architecture]
+    config.model.update(_PARTICULAR.get(architecture, {}))
     config.update(steps=12, batch_size=8, log_every=4, save_every=4, validate_every=8)
     return config
 
@@ -69,9 +72,9 @@ def tiny_config(architecture, dataset=None, **overrides):
     return overridden(get_config(architecture), overrides)
 
 
-def slow_except(*quick):
+def slow_except(*quick, among=ARCHITECTURES):
     """Every architecture as a test parameter. Only the named ones run in the quick suite."""
-    return [pytest.param(name, marks=() if name in quick else pytest.mark.slow) for name in ARCHITECTURES]
+    return [pytest.param(name, marks=() if name in quick else pytest.mark.slow) for name in among]
 
 
 def export_helpers(architecture, folder, dataset=None, feed=None, **overrides):

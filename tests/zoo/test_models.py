@@ -1,16 +1,18 @@
 """Over the registry, so that every architecture is held to the same contract."""
 
 import functools
+import math
 
 import flax.linen as nn
 import jax
 import numpy as np
 import pytest
-from tiny import BUILT_IN, SHAPE_MODELS, export_helpers, final_state, tiny_config
+from tiny import BUILT_IN, SHAPE_MODELS, export_helpers, slow_except, tiny_config
 
 from sketchzoo import datasets, experiments, geometry, metrics, zoo
 from sketchzoo.datasets.examples import SketchMix, make_example
 from sketchzoo.experiments import devices
+from sketchzoo.experiments.feeds import open_feed
 from sketchzoo.experiments.step import plan_phases
 from sketchzoo.zoo.layers import max_pool
 
@@ -27,13 +29,12 @@ def test_the_paper_size_has_the_originals_parameter_count(architecture, settings
     assert sum(x.size for x in jax.tree.leaves(variables["params"])) == published
 
 
-@pytest.mark.parametrize("architecture", BUILT_IN)
-@pytest.mark.parametrize("platform", ["tpu", "cuda"])
-def test_the_paper_step_lowers_for_accelerators_in_mixed_precision(architecture, platform):
+@pytest.mark.parametrize("architecture", slow_except("psgn", "occnet", among=BUILT_IN))
+def test_the_paper_step_lowers_for_tpu_and_cuda_in_mixed_precision(architecture):
     config = experiments.load_config(f"{architecture}:paper", {"dtype": "bfloat16"})
     for phase in plan_phases(zoo.create(architecture, config.model.to_dict()), config):
         step = jax.jit(devices.parallel(phase.train_step))
-        exported = jax.export.export(step, platforms=[platform])(*phase.argument_shapes())
+        exported = jax.export.export(step, platforms=["tpu", "cuda"])(*phase.argument_shapes())
         program = exported.mlir_module()
         assert "xbf16>" in program and "all_reduce" in program and "callback" not in program
         assert {str(result.dtype) for result in exported.out_avals} == {"float32", "int32"}
@@ -41,25 +42,34 @@ def test_the_paper_step_lowers_for_accelerators_in_mixed_precision(architecture,
 
 @pytest.mark.slow
 @pytest.mark.parametrize("architecture", BUILT_IN)
-@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
-def test_the_paper_size_takes_real_steps(tmp_path, chairs, architecture, dtype):
-    steps = 2 * len(zoo.create(architecture, {}).stages())
-    overrides = {
-        "steps": steps,
-        "batch_size": 2,
-        "encoder_weights": "",
-        "dtype": dtype,
-        "data.validation_views": 0,
-    }
-    config = experiments.load_config(f"{architecture}:paper", overrides | {"data.path": str(chairs.folder)})
-    experiments.train(config, tmp_path)
-    state, progress = final_state(tmp_path)
-    moments = [array for name, array in state.items() if "-nu-" in name]
-    assert progress.step == steps and all(array.dtype == np.float32 for array in moments)
-    assert np.mean([array.any() for array in moments]) > 0.9
+def test_the_paper_size_takes_a_real_step_in_every_stage(chairs, architecture):
+    overrides = {"batch_size": 2, "dtype": "bfloat16", "data.path": str(chairs.folder)}
+    config = experiments.load_config(f"{architecture}:paper", overrides)
+    model, rows = zoo.create(architecture, config.model.to_dict()), devices.local_rows(2, 1)
+    examples = open_feed(config, model.needs()).validation_examples([0, 5])
+    batch = devices.distribute(examples | {"row": rows.ravel()}, rows)
+    rng = np.random.default_rng(0)
+
+    def weights(shape):
+        """Quicker than compiling the initializers, and with no zeros that would block a first gradient."""
+        values = rng.random(shape.shape, np.float32)
+        return (values - 0.5) / math.sqrt(math.prod(shape.shape[:-1])) if shape.ndim > 1 else values
+
+    variables = jax.tree.map(
+        weights, jax.eval_shape(functools.partial(zoo.initialize, model), jax.random.key(0))
+    )
+    for phase in plan_phases(model, config):
+        state = devices.replicate(jax.jit(phase.fresh_state)(variables))
+        state, logged = devices.parallel(phase.train_step, donate=True)(state, batch)
+        assert all(np.isfinite(value).all() for value in logged.values())
+        for name in phase.stage.groups[0].modules or variables["params"]:
+            after = jax.tree.leaves(devices.first_replica(state["variables"]["params"][name]))
+            pairs = zip(jax.tree.leaves(variables["params"][name]), after, strict=True)
+            assert all(np.isfinite(x).all() and x.dtype == np.float32 for x in after)
+            assert np.mean([(old != new).any() for old, new in pairs]) > 0.8, name
 
 
-@pytest.mark.parametrize("architecture", SHAPE_MODELS)
+@pytest.mark.parametrize("architecture", slow_except("psgn", "occnet", among=SHAPE_MODELS))
 def test_a_model_learns_to_tell_shapes_apart_and_survives_export(tmp_path, chairs, architecture):
     config = tiny_config(
         architecture,

@@ -32,7 +32,7 @@ def folder(tmp_path_factory, chairs, examples):
     folder = tmp_path_factory.mktemp("helped")
     settings = {"steps": 300, "log_every": 300, "save_every": 300, "optimizer__learning_rate": 0.01}
     export_helpers("pixel2mesh", folder, feed=datasets.ArrayFeed(examples), model__sketch_size=48, **settings)
-    experiments.train(tiny_config("pixel2mesh", chairs), folder / "run")
+    experiments.train(tiny_config("pixel2mesh", chairs, data__validation_views=0), folder / "run")
     experiments.export(folder / "run", folder / "model")
     return folder
 

@@ -1,6 +1,7 @@
-"""PyTorch3D's side of `kernels.py`, run in an environment of its own.
+"""PyTorch3D's side of `pytorch3d_peer.py`.
 
-Each line of input is a command: `load FILE`, `run`, or `save FILE`. Each is answered with one line.
+Each line of input is a command, and is answered with one line. `load FILE`, `run` and `save FILE` are for
+Chamfer with its gradient. `search FILE` replaces two clouds with their points' nearest neighbours.
 """
 
 import os
@@ -10,6 +11,7 @@ import numpy as np
 import pytorch3d
 import torch
 from pytorch3d.loss import chamfer_distance
+from pytorch3d.ops import knn_points
 
 
 def serve() -> None:
@@ -22,6 +24,10 @@ def serve() -> None:
         elif command == "run":
             loss = chamfer_distance(a, b)[0]
             (gradient,) = torch.autograd.grad(loss, a)
+        elif command == "search":
+            with np.load(path) as file:
+                clouds, ways = [torch.from_numpy(file[name]) for name in "ab"], 1 + file["both_ways"]
+            np.savez(path, *(knn_points(*pair).idx.numpy() for pair in (clouds, clouds[::-1])[:ways]))
         else:
             np.savez(path, loss=loss.item(), gradient=gradient.numpy())
         print(f"PyTorch3D {pytorch3d.__version__}", flush=True)

@@ -1,24 +1,14 @@
-"""Pixel2Mesh, TMNet and the view estimator at paper size in plain PyTorch, as peers for the benchmarks."""
+"""Pixel2Mesh and TMNet."""
 
 import itertools
 
 import torch
+from ml_collections import ConfigDict
 from torch import Tensor, nn
 from torch.nn import functional
-from torch_models import encoder, images
 
 from sketchzoo.zoo.templates import Template, sphere
-
-
-def nearest(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
-    """[b, n, 3], [b, m, 3] -> each point's nearest in the other cloud, [b, n, 1] and [b, m, 1]."""
-    with torch.no_grad(), torch.autocast(a.device.type, enabled=False):
-        distances = torch.cdist(a, b)
-        return distances.argmin(2)[..., None], distances.argmin(1)[..., None]
-
-
-def mean_square(vectors: Tensor) -> Tensor:
-    return vectors.square().sum(-1).mean()
+from twins.shared import Batch, Encoder, Search, convolution, images, mean_square
 
 
 class Mesh(nn.Module):
@@ -38,15 +28,22 @@ class Mesh(nn.Module):
     def unpool(self, x: Tensor) -> Tensor:
         return torch.cat([x, x[:, self.edges].mean(2)], 1)
 
-    def fit(self, vertices: Tensor, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def fit(self, vertices: Tensor, batch: Batch, search: Search, samples: int = 0) -> tuple[Tensor, ...]:
         """Chamfer to the truth and from it, the edge loss and the normal loss."""
-        truth = batch["points"]
-        forward, backward = nearest(vertices, truth)
+        points, truth, weights = vertices, batch["points"], torch.ones_like(vertices[..., 0])
+        if samples:
+            rounds, corners = -(-samples // len(self.faces)), vertices[:, self.faces]
+            shares = torch.rand(len(vertices), rounds, 3, device=vertices.device).log()
+            on_faces = torch.einsum("brk,bfkc->brfc", shares / shares.sum(-1, keepdim=True), corners)
+            a, b, c = corners.detach().unbind(2)
+            points = torch.cat([vertices, on_faces.flatten(1, 2)], 1)
+            weights = torch.cat([0 * weights, (b - a).cross(c - a, -1).norm(dim=-1).tile(rounds)], 1)
+        forward, backward = search(points, truth, True)
         edges = vertices[:, self.edges[:, 1]] - vertices[:, self.edges[:, 0]]
-        normals = batch["normals"].take_along_dim(forward, 1)[:, self.edges]
+        normals = batch["normals"].take_along_dim(forward[:, : len(self.vertices)], 1)[:, self.edges]
         return (
-            mean_square(vertices - truth.take_along_dim(forward, 1)),
-            mean_square(truth - vertices.take_along_dim(backward, 1)),
+            ((points - truth.take_along_dim(forward, 1)).square().sum(-1) * weights).sum() / weights.sum(),
+            mean_square(truth - points.take_along_dim(backward, 1)),
             mean_square(edges),
             (functional.normalize(edges, dim=-1)[:, :, None] * normals).sum(-1).abs().mean(),
         )
@@ -71,16 +68,16 @@ class GraphConvolution(nn.Module):
 
 
 class GraphBlock(nn.Module):
-    def __init__(self, inputs: int, narrows: bool):
+    def __init__(self, inputs: int, width: int, pairs: int, narrows: bool):
         super().__init__()
-        self.input = GraphConvolution(inputs, 256)
-        self.layers = nn.ModuleList(GraphConvolution(256, 256) for _ in range(12))
-        self.narrow = GraphConvolution(256, 128) if narrows else None
-        self.output = GraphConvolution(128 if narrows else 256, 3)
+        self.input = GraphConvolution(inputs, width)
+        self.layers = nn.ModuleList(GraphConvolution(width, width) for _ in range(2 * pairs))
+        self.narrow = GraphConvolution(width, width // 2) if narrows else None
+        self.output = GraphConvolution(width // 2 if narrows else width, 3)
 
     def forward(self, x: Tensor, mesh: Mesh) -> tuple[Tensor, Tensor]:
         x = self.input(x, mesh).relu()
-        for first in range(0, 12, 2):
+        for first in range(0, len(self.layers), 2):
             x = (x + self.layers[first + 1](self.layers[first](x, mesh).relu(), mesh).relu()) / 2
         return self.output(self.narrow(x, mesh).relu() if self.narrow else x, mesh).float(), x
 
@@ -96,27 +93,28 @@ def project(points: Tensor, view: Tensor) -> Tensor:
 
 
 class Pixel2Mesh(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, settings: ConfigDict, search: Search):
         super().__init__()
-        self.stages, inputs = nn.ModuleList(), 3
-        for width, depth, kernel in (
-            (16, 2, 3),
-            (32, 3, 3),
-            (64, 3, 3),
-            (128, 3, 3),
-            (256, 3, 5),
-            (512, 4, 5),
-        ):
-            layers = [nn.Conv2d(inputs, width, kernel, 1 if inputs == 3 else 2, kernel // 2)]
-            layers += [nn.Conv2d(width, width, 3, 1, 1) for _ in range(depth - 1)]
-            self.stages.append(nn.Sequential(*(part for layer in layers for part in (layer, nn.ReLU()))))
-            inputs = width
-        coarse = sphere(156)
+        self.settings, self.search = settings.to_dict(), search
+        self.stages, inputs = nn.ModuleList(), settings.input_channels
+        for stage, width in enumerate(settings.trunk_widths):
+            self.stages.append(nn.Sequential())
+            for layer in range(settings.trunk_depths[stage]):
+                kernel, stride = (3, 1) if layer else (settings.trunk_kernels[stage], 2 if stage else 1)
+                self.stages[-1] += nn.Sequential(
+                    convolution(inputs, width, kernel, stride, settings.trunk_batch_norm), nn.ReLU()
+                )
+                inputs = width
+        coarse, widths = sphere(settings.template_vertices), settings.graph_widths
         self.meshes = nn.ModuleList(map(Mesh, (coarse, coarse.subdivided, coarse.subdivided.subdivided)))
-        self.blocks = nn.ModuleList([GraphBlock(963, False), GraphBlock(1219, False), GraphBlock(1219, True)])
+        self.blocks = nn.ModuleList(
+            GraphBlock(3 + sum(settings.trunk_widths[-4:]) + before, width, settings.graph_pairs, index == 2)
+            for index, (before, width) in enumerate(itertools.pairwise((0, *widths)))
+        )
 
-    def forward(self, batch: dict[str, Tensor]) -> Tensor:
-        maps = [images(batch["sketch"])]
+    def forward(self, batch: Batch) -> Tensor:
+        settings = self.settings
+        maps = [images(batch["sketch"], settings["input_channels"])]
         for stage in self.stages:
             maps.append(stage(maps[-1]))
         vertices, hidden, loss = 0.4 * self.meshes[0].vertices.expand(len(maps[0]), -1, -1), [], 0
@@ -126,15 +124,21 @@ class Pixel2Mesh(nn.Module):
             x = torch.cat([vertices, *(features[:, :, 0].mT for features in pooled), *hidden], -1)
             x = self.meshes[index - 1].unpool(x) if index else x
             vertices, *hidden = block(x, mesh)
-            to_truth, from_truth, edge, normal = mesh.fit(vertices, batch)
-            moves = vertices - x[..., :3]
-            change = (
-                1500 * mesh.laplacian(moves) + 100 * mean_square(moves)
-                if index
-                else 150 * mesh.laplacian(moves)
+            vertices = vertices + x[..., :3] if settings["predicts_offsets"] else vertices
+            to_truth, from_truth, edge, normal = mesh.fit(
+                vertices, batch, self.search, settings["surface_samples"]
             )
-            loss += 0.57**2 * (3000 * (from_truth + 0.55 * to_truth) + 300 * edge + change) + 0.5 * normal
-        return loss + 2.5e-6 * sum(x.square().sum() for x in self.blocks.parameters())
+            moves = vertices - x[..., :3]
+            squared_lengths = (
+                settings["chamfer_weight"] * (from_truth + settings["to_truth_share"] * to_truth)
+                + settings["edge_weight"] * edge
+                + settings["laplacian_weight"] * mesh.laplacian(moves) * (1 if index else 0.1)
+                + settings["move_weight"] * mean_square(moves) * bool(index)
+            )
+            loss += 0.57**2 * squared_lengths + settings["normal_weight"] * normal
+        if settings["graph_decay"]:
+            loss += settings["graph_decay"] / 2 * sum(x.square().sum() for x in self.blocks.parameters())
+        return loss
 
 
 def normalised_layers(*widths: int) -> nn.Sequential:
@@ -148,11 +152,13 @@ def normalised_layers(*widths: int) -> nn.Sequential:
 class PointDecoder(nn.Module):
     """Like ours, it applies the first layer to the embedding once, and not at every point."""
 
-    def __init__(self, outputs: int):
+    def __init__(self, settings: ConfigDict, outputs: int):
         super().__init__()
-        self.position, self.embedding = nn.Linear(3, 1027, bias=False), nn.Linear(1024, 1027, bias=False)
+        first, *_, last = widths = settings.mlp_widths
+        self.position = nn.Linear(3, first, bias=False)
+        self.embedding = nn.Linear(settings.embedding_size, first, bias=False)
         self.layers = nn.Sequential(
-            nn.BatchNorm1d(1027), nn.ReLU(), normalised_layers(1027, 513, 256), nn.Linear(256, outputs)
+            nn.BatchNorm1d(first), nn.ReLU(), normalised_layers(*widths), nn.Linear(last, outputs)
         )
 
     def forward(self, points: Tensor, embedding: Tensor) -> Tensor:
@@ -163,37 +169,24 @@ class PointDecoder(nn.Module):
 class TMNet(nn.Module):
     """Its longest stage: the encoder, the first deformation and the first error estimator."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: ConfigDict, search: Search):
         super().__init__()
-        self.encoder, self.mesh = encoder(), Mesh(sphere(2562))
-        self.encoder[-1] = nn.Linear(512, 1024)
-        self.deformer, self.estimator = PointDecoder(3), PointDecoder(1)
-        self.other_stages = nn.ModuleList(
-            [*map(PointDecoder, (3, 1, 2)), normalised_layers(3, 64, 128, 1024, 1024)]
-        )
+        self.encoder, self.mesh = Encoder(settings), Mesh(sphere(settings.template_vertices))
+        self.samples, self.search = settings.training_samples, search
+        self.deformer, self.estimator = PointDecoder(settings, 3), PointDecoder(settings, 1)
+        self.other_stages = nn.ModuleList(PointDecoder(settings, outputs) for outputs in (3, 1, 2))
+        if settings.stage_shares[0]:
+            self.other_stages.append(
+                normalised_layers(3, *settings.point_encoder_widths, settings.embedding_size)
+            )
 
-    def forward(self, batch: dict[str, Tensor]) -> Tensor:
-        embedding, truth = self.encoder(images(batch["sketch"])), batch["points"]
+    def forward(self, batch: Batch) -> Tensor:
+        embedding, truth = self.encoder(batch["sketch"]), batch["points"]
         vertices = self.deformer(self.mesh.vertices.expand(len(truth), -1, -1), embedding).tanh()
-        to_truth, from_truth, edge, normal = self.mesh.fit(vertices, batch)
-        faces = torch.randint(len(self.mesh.faces), (len(truth), 2500, 1), device=truth.device)
+        to_truth, from_truth, edge, normal = self.mesh.fit(vertices, batch, self.search)
+        faces = torch.randint(len(self.mesh.faces), (len(truth), self.samples, 1), device=truth.device)
         centres = vertices.detach()[:, self.mesh.faces].mean(2).take_along_dim(faces, 1)
-        distances = (centres - truth.take_along_dim(nearest(centres, truth)[0], 1)).norm(dim=-1)
+        distances = (centres - truth.take_along_dim(self.search(centres, truth, False)[0], 1)).norm(dim=-1)
         estimation = functional.mse_loss(self.estimator(centres, embedding)[..., 0].sigmoid(), distances)
         regularity = 0.05 * edge + 5e-7 * self.mesh.smoothness(vertices) + 1e-3 * normal
         return to_truth + from_truth + estimation + regularity
-
-
-class Viewpoint(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.encoder, self.azimuth, self.rest = encoder(), nn.Linear(256, 24), nn.Linear(256, 4)
-
-    def forward(self, batch: dict[str, Tensor]) -> Tensor:
-        embedding, view = self.encoder(images(batch["sketch"])), batch["view"][:, 0]
-        turns = (15 * torch.arange(24, device=view.device) - view[:, :1] + 180) % 360 - 180
-        azimuth = functional.cross_entropy(self.azimuth(embedding).float(), (1 - turns.abs() / 15).relu())
-        return azimuth + functional.l1_loss(self.rest(embedding).float(), view[:, 1:])
-
-
-MESH_MODELS = {"pixel2mesh": Pixel2Mesh, "tmnet": TMNet, "viewpoint": Viewpoint}

@@ -1,0 +1,8 @@
+"""The zoo's models in plain PyTorch. Each takes `config.model` and a search, and returns its loss."""
+
+from twins.embedded import PSGN, OccNet, Viewpoint
+from twins.meshes import Pixel2Mesh, TMNet
+from twins.r2n2 import R2N2
+from twins.shapemvd import ShapeMVD
+
+TWINS = {twin.__name__.lower(): twin for twin in (PSGN, OccNet, R2N2, Pixel2Mesh, TMNet, ShapeMVD, Viewpoint)}

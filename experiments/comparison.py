@@ -1,0 +1,143 @@
+"""Several models on the same sketches: one table, and galleries with a column for each model."""
+
+import csv
+import functools
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from sketchzoo.experiments.evaluation import dataset_cases, evaluate, model_predictor
+from sketchzoo.experiments.reports import as_text
+from sketchzoo.experiments.scoring import Case, gallery_order, picture_of, sketch_picture
+from sketchzoo.experiments.silhouettes import evaluate_on_photos, photo_cases
+from sketchzoo.geometry.errors import InputError
+from sketchzoo.sketches.sheets import contact_sheet
+from sketchzoo.zoo.cards import list_pretrained, record_score
+from sketchzoo.zoo.checkpoint import load
+from sketchzoo.zoo.reconstructor import Reconstructor
+
+_GALLERY_ROWS = 12
+_log = logging.getLogger(__name__)
+
+Summaries = dict[str, dict[str, dict[str, Any]]]
+"""`Report.summary`, by model and then by set of sketches."""
+
+
+def compare(
+    dataset: str | Path,
+    models: Sequence[str | Path] = (),
+    *,
+    output: str | Path,
+    split: str = "test",
+    drawings: str | Path | None = None,
+    sketches: str | Path | None = None,
+    photos: str | Path | None = None,
+    record: bool = False,
+) -> str:
+    """Scores models (default: the shipped ones) under the `paper` protocol, and returns a Markdown table.
+
+    The sets are the dataset's stylized sketches, `drawings` of the same shapes, and human `sketches` with
+    their `photos`. `output` gets table.md, table.csv and a gallery of each set. `record` also puts the scores
+    on the checkpoints' cards.
+    """
+    if (sketches is None) != (photos is None):
+        raise InputError("--sketches and --photos go together")
+    loaded, output = _load_by_name(models), Path(output)
+    on_dataset = functools.partial(evaluate, dataset=dataset, split=split)
+    sets: dict[str, tuple[Callable, list[Case]]] = {"stylized": (on_dataset, dataset_cases(dataset, split))}
+    if drawings:
+        cases = dataset_cases(dataset, split, drawings=drawings)
+        sets["drawings"] = functools.partial(on_dataset, drawings=drawings), cases
+    if sketches and photos:
+        on_photos = functools.partial(evaluate_on_photos, sketches=sketches, photos=photos)
+        sets["human"] = on_photos, photo_cases(sketches, photos)
+
+    output.mkdir(parents=True, exist_ok=True)
+    summaries: Summaries = {name: {} for name in loaded}
+    for kind, (score, cases) in sets.items():
+        for name, model in loaded.items():
+            _log.info("Scoring %s on the %s set", name, kind)
+            summary = summaries[name][kind] = score(model).summary
+            if record:
+                label = summary["sketches"] if kind == "human" else f"{split} shapes, {summary['sketches']}"
+                record_score(model.name, label, summary)
+        _gallery(loaded, cases).save(output / f"{kind}.png")
+    _write_csv(output / "table.csv", summaries)
+    (output / "table.md").write_text(table := _markdown(summaries), encoding="utf-8")
+    return table
+
+
+def _load_by_name(paths: Sequence[str | Path]) -> dict[str, Reconstructor]:
+    """Each model under its folder's name, or under its whole path if two folders share one."""
+    models = [load(path) for path in dict.fromkeys(paths or list_pretrained())]
+    if not paths:
+        models = [model for model in models if not model.module.provides()]
+    by_name = {Path(model.name).name: model for model in models}
+    return by_name if len(by_name) == len(models) else {model.name: model for model in models}
+
+
+def _gallery(models: Mapping[str, Reconstructor], cases: Sequence[Case]) -> Image.Image:
+    """A row for each of some cases drawn at random: the sketch, every model's shape, and the truth."""
+    shown = sorted(cases, key=lambda case: gallery_order(case.id))[:_GALLERY_ROWS]
+    columns: list[list[np.ndarray]] = [
+        [sketch_picture(case) for case in shown],
+        *(list(map(picture_of, model_predictor(model)(shown))) for model in models.values()),
+        [picture_of(case.reference()) for case in shown],
+    ]
+    captions = [caption for case in shown for caption in ("sketch", *models, case.id)]
+    pictures = [picture for row in zip(*columns, strict=True) for picture in row]
+    return contact_sheet(pictures, len(columns), captions)
+
+
+def _write_csv(path: Path, summaries: Summaries) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(
+            [
+                "model",
+                "sketches",
+                "protocol",
+                "metric",
+                "shapes",
+                "failures",
+                "mean",
+                "low",
+                "high",
+                "perfect",
+            ]
+        )
+        for name, by_set in summaries.items():
+            for summary in by_set.values():
+                for metric, values in summary["metrics"].items():
+                    labels = map(as_text, (name, summary["sketches"], summary["protocol"], metric))
+                    numbers = (values["mean"], *(values["interval"] or (None, None)), values["perfect"])
+                    cells = ("" if number is None else f"{number:.4g}" for number in numbers)
+                    writer.writerow([*labels, values["shapes"], summary["failures"], *cells])
+
+
+def _markdown(summaries: Summaries) -> str:
+    def mean(summary: dict, metric: str) -> str:
+        return f"{summary['metrics'][metric]['mean']:.3f}"
+
+    def with_interval(summary: dict) -> str:
+        values = next(iter(summary["metrics"].values()))
+        interval = " ({:.2f} to {:.2f})".format(*values["interval"]) if values["interval"] else ""
+        failures = f", {summary['failures']} failed" if summary["failures"] else ""
+        return f"{values['mean']:.2f}{interval}{failures}"
+
+    def cells(name: str, by_set: dict[str, dict]) -> dict[str, str]:
+        stylized, *others = by_set.values()
+        row = {"Model": name, "Chamfer ×1000": with_interval(stylized)}
+        row |= {"EMD": mean(stylized, "emd"), "F-score": mean(stylized, "fscore")}
+        for summary in others:
+            metric = "Silhouette" if summary["protocol"] == "silhouette" else "Chamfer"
+            row[f"{metric} ×1000, {summary['sketches']}"] = with_interval(summary)
+        return row
+
+    rows = [cells(*item) for item in summaries.items()]
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
+    return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
