@@ -194,7 +194,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
 def _compare(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("dataset", metavar="DATASET")
-    add("models", nargs="*", metavar="MODEL", help="default: the shipped ones")
+    add("models", nargs="*", metavar="MODEL", help="right after DATASET (default: the shipped ones)")
     add("-o", "--output", required=True, metavar="DIR", help="gets table.md, table.csv and the galleries")
     add("--split", default="test", choices=("train", "validation", "test"))
     add("--drawings", metavar="PATH", help="also score on these sketches of the shapes, named by shape")

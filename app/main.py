@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from sketchzoo.app import verbs
 from sketchzoo.app.arguments import parse
-from sketchzoo.geometry.errors import InputError
+from sketchzoo.geometry.errors import InputError, one_line
 
 MISTAKE, INTERRUPTED = 2, 130
 
@@ -27,9 +27,7 @@ def run(argv: Sequence[str]) -> int:
             args.command = shlex.join(["sketchzoo", *argv])
             return getattr(verbs, args.verb)(args) or 0
     except (InputError, OSError) as error:
-        is_about_a_file = isinstance(error, OSError) and error.filename
-        message = f"{error.filename}: {error.strerror}" if is_about_a_file else str(error)  # type: ignore[union-attr]
-        log.error("sketchzoo: %s", " ".join(message.splitlines()))
+        log.error("sketchzoo: %s", one_line(error))
         return MISTAKE
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -1,11 +1,15 @@
 """One function for each verb. The packages import lazily, so a verb pays only for what it uses."""
 
+import logging
 import shlex
 import signal
 from argparse import Namespace
 from typing import Any
 
 from sketchzoo import datasets, experiments, sketches, zoo
+from sketchzoo.geometry.errors import InputError
+
+_log = logging.getLogger(__name__)
 
 
 def reconstruct(args: Namespace) -> int:
@@ -21,10 +25,16 @@ def models(args: Namespace) -> None:
     print(zoo.describe_pretrained())
 
 
-def render(args: Namespace) -> None:
+def render(args: Namespace) -> int:
+    status = 0
     for source in datasets.open_collection(args.mesh, up=args.up, front=args.front):
-        count = sketches.write_views(source.load(), source.id, args.output, args.style, args.seed)
-        print(f"Wrote {count} views of {source.id} to {args.output}")
+        try:
+            count = sketches.write_views(source.load(), source.id, args.output, args.style, args.seed)
+            print(f"Wrote {count} views of {source.id} to {args.output}")
+        except InputError as error:
+            _log.error("sketchzoo: %s", error)
+            status = 2
+    return status
 
 
 def sheet(args: Namespace) -> None:
@@ -71,7 +81,11 @@ def export(args: Namespace) -> None:
 def evaluate(args: Namespace) -> None:
     _join_hosts(args)
     model = zoo.load(args.model)
+    if args.record:
+        zoo.check_recordable(args.model)
     if args.photos:
+        if args.category or (args.protocol, args.split) != ("paper", "test"):
+            raise InputError("--photos has its own protocol, and takes no --protocol, --split or --category")
         report = experiments.evaluate_on_photos(model, args.data, args.photos, output=args.output)
     else:
         report = experiments.evaluate(

@@ -53,7 +53,7 @@ class SketchShapes(tfds.core.dataset_builder.FileReaderBuilder):
 
 def build_dataset(
     recipe: Recipe,
-    folder: PathLike,
+    output: PathLike,
     *,
     workers: int | None = None,
     beam_options: Sequence[str] | None = None,
@@ -63,7 +63,7 @@ def build_dataset(
 
     The work runs on `workers` processes (default: all cores), or on Beam if given its pipeline options.
     """
-    folder = epath.Path(folder)
+    folder = epath.Path(output)
     with exclusive(folder, "building a dataset"):
         if (folder / MANIFEST_NAME).exists():
             if (existing := Dataset(folder)).fingerprint == recipe.fingerprint:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import logging
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -9,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from sketchzoo.datasets.layouts import READERS, Entry, Files
 from sketchzoo.datasets.sources import MeshFile, ShapeSource
+from sketchzoo.datasets.splits import named
 from sketchzoo.datasets.synsets import SYNSETS
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.files import folded, list_files
@@ -18,6 +20,8 @@ from sketchzoo.geometry.reading import MESH_SUFFIXES
 LAYOUTS = tuple(READERS)
 _PART_OF_A_COLLECTION = re.compile(r"0\d{7}\.zip|.*\.sh3f", re.IGNORECASE)
 _MOST_CATEGORIES_NAMED = 60
+_OTHER_MESHES = (".fbx", ".dae", ".3ds", ".blend", ".max", ".skp", ".usd", ".usdz", ".step", ".stp", ".zip")
+_log = logging.getLogger(__name__)
 
 
 def open_collection(
@@ -72,7 +76,15 @@ def _read(root: Path, layout: str, skipped_synsets: Collection[str]) -> list[Ent
     if len(found) > 1:
         raise InputError(f"{root}: mixes the layouts {' and '.join(found)}; name one, or give its own folder")
     published = next(iter(found.values()), [])
-    return published if 2 * len(published) >= len(plain) else plain
+    if 2 * len(published) < len(plain):
+        published, left_out = plain, [file for file in files.values() if file.suffix in _OTHER_MESHES]
+    else:
+        taken = {entry.source.file for entry in published}
+        left_out = [entry.source.file for entry in plain if entry.source.file not in taken]
+    # Sweet Home 3D's meshes are reached through its catalogue.
+    if left_out and "sweethome3d" not in found:
+        _log.warning("Left out, for their format or place: %s", named([str(file) for file in left_out]))
+    return published
 
 
 def _whole_paths(root: Path, skipped_synsets: Collection[str]) -> Files:

@@ -80,7 +80,7 @@ def make_example(
     if needs.map_size:
         example["maps"] = shape_maps(dataset, shape, needs.map_size)
     if needs.points:
-        columns = ("points", "normals") if needs.normals else ("points",)
+        columns = ("points",) + ("normals",) * needs.normals
         surface = _chunks(dataset, "surface", shape, columns, needs.points, rng)
         example |= {column: surface[column][: needs.points].astype(np.float32) for column in columns}
     if needs.queries:

@@ -86,7 +86,7 @@ def _folder(files: Files) -> Iterator[Entry]:
     for path, file in zip(paths, meshes.values(), strict=True):
         name = next((n for n in (path.stem, str(path.with_suffix(""))) if uses[folded(n)] == 1), str(path))
         category = path.parts[0] if len(path.parts) > 1 else root.name.removesuffix(".zip")
-        yield Entry(MeshFile(name, category, file))
+        yield Entry(MeshFile(name, category, file), (root.name,))
 
 
 READERS: dict[str, Callable[[Files], Iterator[Entry]]] = {

@@ -10,7 +10,7 @@ from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.files import StoredFile, folded, list_files
 
 # Where one view is saved in several formats, the first of these is used.
-_FORMATS = (".png", ".svg", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".jpg", ".jpeg")
+_FORMATS = (".png", ".svg", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".jpg", ".jpeg", ".jfif")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,7 +29,7 @@ def find_drawings(path: str | Path, shape_ids: Iterable[str]) -> Pairs:
     ids = {folded(shape_id): shape_id for shape_id in shape_ids}
     views: dict[tuple[str | None, str], list[StoredFile]] = collections.defaultdict(list)
     for relative, file in list_files(path).items():
-        if file.suffix in _FORMATS:
+        if file.suffix in _FORMATS and relative.parent.name != "masks":  # which `render` writes
             name = PurePosixPath(folded(str(relative.with_suffix(""))))
             views[ids.get(_shape_of(name, ids)), name.name].append(file)
     if not views:
@@ -49,7 +49,7 @@ def _shape_of(name: PurePosixPath, ids: Collection[str]) -> str:
     by_name = _first_id((name.parent / name.name[:cut] for cut in cuts if cut), ids)
     by_folder = _first_id(name.parents, ids)
     # "7/1.png" is a view of shape 7 even if there is a shape 1, but "chair/chair_2.png" shows chair_2.
-    return by_name if by_name.startswith(by_folder) else by_folder
+    return by_folder if by_folder and (by_name.isdecimal() or not by_name.startswith(by_folder)) else by_name
 
 
 def _first_id(paths: Iterable[PurePosixPath], ids: Collection[str]) -> str:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -48,7 +49,9 @@ def shape_records(source: ShapeSource, drawings: Sequence[StoredFile], seed: int
     for drawing in drawings:
         try:
             sketch = decode_drawing(drawing.read(), drawing.name)
-            records["human"].append({"file_name": drawing.name, "sketch": _png(sketch)})
+            records["human"].append(
+                {"file_name": os.fsencode(drawing.name).decode(errors="replace"), "sketch": _png(sketch)}
+            )
         except InputError as error:
             problems.append(str(error))
 

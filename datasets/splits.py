@@ -113,7 +113,8 @@ def _read_lists(id_lists: Mapping[str, str | Path], sources: Sequence[ShapeSourc
         for line in lines:
             # A list may be a listing of the files, with their folders and extensions.
             path_in_list = PureWindowsPath(folded(line))
-            guesses = (line, folded(line), path_in_list.name, path_in_list.stem)
+            without_suffix = path_in_list.as_posix().removesuffix(path_in_list.suffix)
+            guesses = (line, folded(line), without_suffix, path_in_list.name, path_in_list.stem)
             shape_id = next((spellings[guess] for guess in guesses if guess in spellings), None)
             if given.setdefault(shape_id or line, split) != split:
                 raise InputError(f"{path}: {line} is also in {id_lists[given[shape_id or line]]}")

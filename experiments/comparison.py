@@ -16,7 +16,7 @@ from sketchzoo.experiments.scoring import Case, gallery_order, picture_of, sketc
 from sketchzoo.experiments.silhouettes import evaluate_on_photos, photo_cases
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.sketches.sheets import contact_sheet
-from sketchzoo.zoo.cards import list_pretrained, record_score
+from sketchzoo.zoo.cards import check_recordable, list_pretrained, record_score
 from sketchzoo.zoo.checkpoint import load
 from sketchzoo.zoo.reconstructor import Reconstructor
 
@@ -47,6 +47,8 @@ def compare(
     if (sketches is None) != (photos is None):
         raise InputError("--sketches and --photos go together")
     loaded, output = _load_by_name(models), Path(output)
+    for path in (models or loaded) if record else ():
+        check_recordable(path)
     on_dataset = functools.partial(evaluate, dataset=dataset, split=split)
     sets: dict[str, tuple[Callable, list[Case]]] = {"stylized": (on_dataset, dataset_cases(dataset, split))}
     if drawings:
@@ -140,4 +142,9 @@ def _markdown(summaries: Summaries) -> str:
 
     rows = [cells(*item) for item in summaries.items()]
     lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
+    table = "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
+    sets = [
+        f"{summary['sketches']}: {summary['shapes']} sketches, `{summary['protocol']}` protocol"
+        for summary in next(iter(summaries.values())).values()
+    ]
+    return f"{table}\nMeans, with 95% intervals. {'; '.join(sets)}.\n"

@@ -3,6 +3,7 @@
 import ast
 import difflib
 import importlib
+import inspect
 import json
 import math
 import pathlib
@@ -39,6 +40,8 @@ def load_config(name: str, overrides: Mapping[str, Any] | None = None) -> Config
     `overrides` maps dotted keys to values, or to their text as typed on a command line.
     """
     get_config, argument = config_module(name)["get_config"], name.partition(":")[2]
+    if argument and not inspect.signature(get_config).parameters:
+        raise InputError(f"{name}: its get_config() takes no argument")
     return overridden(get_config(argument) if argument else get_config(), overrides or {})
 
 
@@ -87,12 +90,14 @@ def check_config(config: ConfigDict) -> None:
         least = 1 if key in _POSITIVE else -1 if key == "data.workers" else 0
         if isinstance(value, int | float) and not least <= value < math.inf:
             raise InputError(f"config.{key}: must be a finite number of at least {least}, not {value}")
+    if max(config.optimizer.b1, config.optimizer.b2) >= 1:
+        raise InputError("config.optimizer.b1 and b2: must be under 1")
     if not all(0 < share < 1 for share in config.optimizer.drop_at):
         raise InputError(f"config.optimizer.drop_at: must be between 0 and 1, not {config.optimizer.drop_at}")
 
 
 def flattened(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
     return flat

@@ -15,7 +15,7 @@ import joblib
 import numpy as np
 from jax.experimental import multihost_utils
 
-from sketchzoo.geometry.errors import InputError
+from sketchzoo.geometry.errors import InputError, one_line
 
 AXIS = "batch"
 _CLUSTERS = {"slurm": "slurm", "tpu": "gcetpu", "gke-tpu": "gketpu"}
@@ -118,11 +118,18 @@ def together(action: Callable[[], _T]) -> list[_T]:
     try:
         outcome: dict[str, Any] = {"result": action()}
     except (InputError, OSError) as error:
-        outcome = {"error": str(error)}
+        outcome = {"error": one_line(error)}
     outcomes = gather(outcome)
     for failure in (outcome["error"] for outcome in outcomes if "error" in outcome):
         raise InputError(failure)
     return [outcome["result"] for outcome in outcomes]
+
+
+def on_each(action: Callable[[], _T]) -> _T:
+    """This process's own result, which may be anything. Errors are shared as in `together`."""
+    results: list[_T] = []
+    together(lambda: results.append(action()))
+    return results[0]
 
 
 def on_leader(action: Callable[[], _T]) -> _T:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sketchzoo.datasets.pairs import find_drawings
+from sketchzoo.datasets.splits import SPLITS
 from sketchzoo.experiments.protocols import find_protocol
 from sketchzoo.experiments.reports import Report
 from sketchzoo.experiments.scoring import Case, Predictor, defect, score_cases
@@ -75,9 +76,15 @@ def dataset_cases(
         raise InputError(f"{style}: no such style; there are {', '.join(STYLES)}")
     data = Dataset(dataset)
     shapes = data.shapes(split, categories)
+    if shapes and (unknown := set(categories) - {shape.category for shape in shapes}):
+        known = ", ".join(sorted({shape.category for shape in data.shapes(split)}))
+        raise InputError(f"{dataset}: its {split} split has no category {min(unknown)!r}; it has {known}")
     if drawings:
-        files = find_drawings(drawings, [shape.id for shape in shapes]).drawings
-        sketches = {id: functools.partial(_fixed_drawing, id, group) for id, group in files.items()}
+        # All splits' names take part, or a drawing of chair_2 would count as a view of chair.
+        files = find_drawings(drawings, [s.id for name in SPLITS for s in data.shapes(name)]).drawings
+        sketches = {
+            s.id: functools.partial(_fixed_drawing, s.id, files[s.id]) for s in shapes if s.id in files
+        }
     else:
         drawn = [shape for shape in shapes if style != "human" or shape.drawings]
         sketches = {shape.id: functools.partial(data.test_sketch, shape, style) for shape in drawn}
@@ -136,15 +143,18 @@ def score(
     return score_cases(cases, predict, chosen_protocol, about, output)
 
 
-def files_by_name(path: str | Path, suffixes: Sequence[str]) -> dict[str, StoredFile]:
-    """The files of those kinds in a folder or zip, by their paths without the extension."""
+def files_by_name(path: str | Path, suffixes: Sequence[str], ranked: bool = False) -> dict[str, StoredFile]:
+    """The files of those kinds in a folder or zip, by their paths without the extension.
+
+    Two files of one name are an error, unless the suffixes are `ranked` by preference.
+    """
     files: dict[str, StoredFile] = {}
     for relative, file in list_files(path).items():
-        if (
-            file.suffix in suffixes
-            and (other := files.setdefault(str(relative.with_suffix("")), file)) != file
-        ):
-            raise InputError(f"{file}: has the same name as {other}; keep one of them")
+        if file.suffix in suffixes:
+            other = files.setdefault(name := str(relative.with_suffix("")), file)
+            if other != file and not ranked:
+                raise InputError(f"{file}: has the same name as {other}; keep one of them")
+            files[name] = min(other, file, key=lambda candidate: suffixes.index(candidate.suffix))
     if not files:
         raise InputError(f"{path}: found no {', '.join(suffixes)} files")
     return files
@@ -169,7 +179,7 @@ def matched(
 
 
 def _fixed_drawing(shape_id: str, files: Sequence[StoredFile]) -> np.ndarray:
-    file = files[random_stream("test view", shape_id).integers(len(files))]
+    file = files[int(random_stream("test view", shape_id).integers(len(files)))]
     return decode_drawing(file.read(), str(file))
 
 

@@ -7,7 +7,7 @@ from etils import epath
 from sketchzoo.experiments.snapshots import Snapshots
 from sketchzoo.experiments.workdir import Run
 from sketchzoo.geometry.errors import InputError
-from sketchzoo.geometry.storage import PathLike, files_under
+from sketchzoo.geometry.storage import PathLike
 from sketchzoo.sketches.framing import INK_SHARE
 from sketchzoo.zoo import checkpoint
 from sketchzoo.zoo.cards import CARD_NAME, Card
@@ -48,17 +48,14 @@ def export(
             run.helpers[field]: helper.card.checksum for field, helper in helpers.items() if helper.card
         },
     )
-    _make_room(output, overwrite)
+    _check_room(output, overwrite)
     return checkpoint.save(output, variables, card, run.trained_on)
 
 
-def _make_room(output: epath.Path, overwrite: bool) -> None:
-    """Removes an old checkpoint's own files, and never anything else."""
-    if not output.exists() or (output.is_dir() and not files_under(output)):
-        return
-    if not (output / CARD_NAME).exists():
+def _check_room(output: epath.Path, overwrite: bool) -> None:
+    if (output / CARD_NAME).exists():
+        if not overwrite:
+            raise InputError(f"{output}: already holds a checkpoint; pass --overwrite to replace it")
+        Card.read(output)  # someone else's file of that name is refused
+    elif output.exists() and not (output.is_dir() and checkpoint.is_vacant(output)):
         raise InputError(f"{output}: already exists and is not a checkpoint; name a new folder")
-    if not overwrite:
-        raise InputError(f"{output}: already holds a checkpoint; pass --overwrite to replace it")
-    Card.read(output)
-    (output / checkpoint.WEIGHTS).rmtree(missing_ok=True)

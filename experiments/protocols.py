@@ -44,7 +44,8 @@ def sample(shape: Shape, count: int, *purpose: str) -> tuple[np.ndarray, np.ndar
         return sample_surface(shape, count, rng)
     chosen = rng.permutation(len(shape.vertices))[:count]
     normals = shape.metadata.get("normals")
-    return np.float32(shape.vertices[chosen]), None if normals is None else np.float32(normals[chosen])
+    points = np.asarray(shape.vertices[chosen], np.float32)
+    return points, None if normals is None else np.asarray(normals[chosen], np.float32)
 
 
 def _paper(reference: Shape, shape_id: str) -> Callable[[Shape], Scores]:

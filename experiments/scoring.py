@@ -80,7 +80,7 @@ def score_cases(
 def _row(case: Case, prediction: Shape | str, protocol: Protocol) -> dict:
     reference = case.reference()
     score, failure = protocol.scorer(reference, case.id), defect(prediction)
-    if not failure:
+    if not (failure or isinstance(prediction, str)):
         scores = score(prediction)
         if not all(value is None or np.isfinite(value) for value in scores.values()):
             failure = "not finite"
@@ -115,7 +115,7 @@ def picture_of(subject: Shape | str | np.ndarray) -> np.ndarray:
     """A prediction or a reference, which may be a photo already. A failure is blank."""
     if isinstance(subject, np.ndarray):
         return subject
-    return _BLANK if defect(subject) else shade(subject, size=160)
+    return _BLANK if isinstance(subject, str) or defect(subject) else shade(subject, size=160)
 
 
 def _gallery(cases: Sequence[Case], predict: Predictor, rows: Sequence[dict]) -> Image.Image:

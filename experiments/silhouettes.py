@@ -66,7 +66,7 @@ def evaluate_on_photos(
 
 
 def photo_cases(sketches: str | Path, photos: str | Path) -> list[Case]:
-    drawn = files_by_name(sketches, DRAWING_SUFFIXES)
+    drawn = files_by_name(sketches, DRAWING_SUFFIXES, ranked=True)
     shown = matched(drawn, files_by_name(photos, (".jpg", ".jpeg", ".png", ".webp")), sketches, photos)
     for name in drawn.keys() - shown.keys():
         raise InputError(f"{drawn[name]}: has no photo in {photos}")

@@ -4,6 +4,7 @@ import concurrent.futures
 import dataclasses
 import json
 import logging
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -12,7 +13,7 @@ from etils import epath
 from sketchzoo.experiments.step import State
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.storage import checksums, read_locally, write_json, write_locally
-from sketchzoo.zoo.weights import restore_tree, save_tree
+from sketchzoo.zoo.weights import cause_of_failed_save, restore_tree, save_tree
 
 _SEAL = "checksums.json"
 _log = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class Snapshots:
 
     def __init__(self, workdir: epath.Path):
         self._folder = workdir / "checkpoints"
+        self.check_lock: Callable[[], None] = lambda: None  # raises if another process has taken the workdir
         self._last_saved = Progress()
         self._thread = concurrent.futures.ThreadPoolExecutor(1)
         self._pending: concurrent.futures.Future | None = None
@@ -47,6 +49,12 @@ class Snapshots:
                 self._last_saved = Progress(**json.loads((self._path(step) / "progress.json").read_text()))
                 break
             _log.warning("%s is incomplete or damaged, so it is passed over", self._path(step))
+        else:
+            # One kill tears one checkpoint at most. Starting again would delete what may yet be repaired.
+            if len(self._steps()) > 1:
+                raise InputError(
+                    f"{self._folder}: every checkpoint is damaged; copy them again, or delete them"
+                )
         return self._last_saved
 
     def is_whole(self, step: int) -> bool:
@@ -82,6 +90,7 @@ class Snapshots:
             pending.result()
 
     def _write(self, state: State, progress: Progress) -> None:
+        self.check_lock()
         path = self._path(progress.step)
         optimizers = {_name(path): leaf for path, leaf in jax.tree.leaves_with_path(state["optimizers"])}
         try:
@@ -91,9 +100,9 @@ class Snapshots:
                 write_json(folder / "progress.json", dataclasses.asdict(progress))
                 sealed = checksums(folder)
             write_json(path / _SEAL, sealed)
-        except (OSError, ValueError) as error:  # Orbax reports a full disk as a ValueError
+        except (OSError, ValueError) as error:
             path.rmtree(missing_ok=True)
-            cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rpartition(": ")[2]
+            cause = cause_of_failed_save(error)
             raise InputError(
                 f"{path}: could not be saved ({cause}); the run can resume from step {self._last_saved.step}"
             ) from None

@@ -56,7 +56,7 @@ class Phase:
             settings.b1,
             settings.b2,
             weight_decay=settings.weight_decay,
-            mask=lambda params: jax.tree.map(lambda x: x.ndim > 1, params),
+            mask=functools.partial(jax.tree.map_with_path, _is_decayed),
         )
         return (
             optax.chain(optax.clip_by_global_norm(settings.clip_norm), adam) if settings.clip_norm else adam
@@ -82,7 +82,7 @@ class Phase:
 
     def train_step(self, state: State, batch: Batch) -> tuple[State, Metrics]:
         """The batch's arrays are [accumulation, n, ...]. The metrics are means over the global batch."""
-        variables, optimizers, metrics = state["variables"], {}, {}
+        variables, optimizers, metrics = state["variables"], {}, Metrics()
         for group in self.stage.groups:
             key = derive_key(self.config.seed, f"train/{group.name}", state["step"])
             gradients, statistics, values = self._gradients(group, variables, batch, key)
@@ -135,7 +135,9 @@ class Phase:
             statistics, sums = on_part(carry[0], part)
             return (statistics, jax.tree.map(jnp.add, carry[1], sums)), None
 
-        statistics = {collection: tree for collection, tree in variables.items() if collection != "params"}
+        statistics: Variables = {
+            collection: tree for collection, tree in variables.items() if collection != "params"
+        }
         first, parts = jax.tree.map(lambda x: x[0], batch), len(batch["row"])
         if parts == 1:
             statistics, sums = on_part(statistics, first)
@@ -155,7 +157,14 @@ def plan_phases(model: Model, config: ConfigDict) -> list[Phase]:
     if len(set(bounds)) < len(bounds):
         raise InputError(f"config.steps: {config.steps} leaves one of the model's stages with none")
     model = model.clone(dtype=jnp.dtype(config.dtype), axis_name=AXIS)
-    return [Phase(model, stage, *bounds[index : index + 2], config) for index, stage in enumerate(stages)]
+    return [
+        Phase(model, stage, bounds[index], bounds[index + 1], config) for index, stage in enumerate(stages)
+    ]
+
+
+def _is_decayed(path: tuple, x: jax.Array) -> bool:
+    """Only kernels are. Biases and scales have two axes too, where layers are stacked."""
+    return x.ndim > 1 and path[-1].key not in ("bias", "scale")
 
 
 def _members(group: Group, params: Mapping[str, Any]) -> dict[str, Any]:

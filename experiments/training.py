@@ -45,16 +45,18 @@ def train(config: ConfigDict, workdir: PathLike, feed: Feed | None = None, comma
     if feed is None:
         from sketchzoo.experiments.feeds import open_feed  # arrays in memory need neither TFDS nor Grain
 
-        feed = open_feed(config, model.needs())
+        feed = devices.on_each(lambda: open_feed(config, model.needs()))
 
     with contextlib.ExitStack() as stack:
         stack.enter_context(_naming(workdir))
         snapshots = Snapshots(workdir)
-        if len(set(map(str, devices.gather([as_json(config) | {"data": None}, feed.sources])))) > 1:
+        settings = as_json(config)
+        settings["data"] |= {"path": None, "workers": None}  # which may differ from host to host
+        if len(set(map(str, devices.gather([settings, feed.sources])))) > 1:
             raise InputError(f"{workdir}: the hosts were given different configs or data")
 
         def take_workdir() -> dict:
-            stack.enter_context(exclusive(workdir, "training"))
+            snapshots.check_lock = stack.enter_context(exclusive(workdir, "training"))
             return dataclasses.asdict(begin_run(workdir, snapshots, model, config, feed, command))
 
         progress = Progress(**devices.on_leader(take_workdir))
@@ -120,7 +122,7 @@ class _Loop:
         self._logged_at = self._saved_at = time.perf_counter()
 
     def run(self, phases: list[Phase]) -> None:
-        state = self._first_state(phases)
+        state = devices.on_each(lambda: self._first_state(phases))
         for phase in phases:
             if self._step >= phase.stop:
                 continue
@@ -174,8 +176,11 @@ class _Loop:
                 if saves:
                     host_state = self._finite_copy(state)
                     if validates:
-                        self._validate(validation_step, state, host_state)
+                        scores = self._validate(validation_step, state)
                     self._save(host_state)
+                    if validates:  # after the save, since a young model's shape can fail to be drawn
+                        self._log(functools.partial(self._show_validation, scores, host_state))
+                    self._log(Logs.upload)
                     if preempted or finished:
                         return host_state, preempted
                     self._logged_at = time.perf_counter()
@@ -191,7 +196,8 @@ class _Loop:
             if not all(np.isfinite(value) for name, value in values.items() if name.endswith("/loss")):
                 raise self._diverged(f"the loss is not finite at step {step}")
         elapsed = time.perf_counter() - self._logged_at
-        if self.logs:
+
+        def write(logs: Logs) -> None:
             means = {
                 name.removeprefix("main/"): float(np.mean([values[name] for values in steps]))
                 for name in steps[0]
@@ -200,9 +206,21 @@ class _Loop:
                 "examples_per_second": len(steps) * self.config.batch_size / elapsed,
                 "data_wait_share": self._waited / elapsed,
             }
-            self.logs.scalars(self._step, "train", means | speed)
-        devices.on_leader(functools.partial(self.snapshots.wait, block=False))
+            logs.scalars(self._step, "train", means | speed)
+            self.snapshots.wait(block=False)
+
+        self._log(write)
         self._metrics, self._waited, self._logged_at = [], 0.0, time.perf_counter()
+
+    def _log(self, write: Callable[[Logs], None]) -> None:
+        """The leader writes, and if that fails, as on a full disk, every host stops."""
+
+        def on_leader() -> None:
+            assert self.logs
+            with _naming(self.workdir):
+                write(self.logs)
+
+        devices.on_leader(on_leader)
 
     def _finite_copy(self, state: State) -> State:
         host_state = devices.first_replica(state)
@@ -213,19 +231,21 @@ class _Loop:
     def _diverged(self, cause: str) -> InputError:
         return InputError(
             f"{self.workdir}: {cause}; the checkpoints up to step {self.progress.step} are untouched. "
-            "Try a lower optimizer.learning_rate, or optimizer.clip_norm"
+            "In a new workdir, try a lower optimizer.learning_rate, or optimizer.clip_norm"
         )
 
-    def _validate(self, validation_step: Callable, state: State, host_state: State) -> None:
+    def _validate(self, validation_step: Callable, state: State) -> dict[str, float]:
         part_size = self.config.batch_size // self.config.accumulation
         values = validate(validation_step, state["variables"], self.feed, part_size)
         error, best = values.get("error", values["loss"]), self.progress.best_error
         if error < (math.inf if best is None else best):
             self.progress = dataclasses.replace(self.progress, best_step=self._step, best_error=error)
-        if self.logs:
-            self.logs.scalars(self._step, "validation", values)
-            picture = validation_picture(self.model, jax.device_put(host_state["variables"]), self.feed)
-            self.logs.picture(self._step, "validation/reconstructions", picture)
+        return values
+
+    def _show_validation(self, scores: dict[str, float], host_state: State, logs: Logs) -> None:
+        logs.scalars(self._step, "validation", scores)
+        picture = validation_picture(self.model, jax.device_put(host_state["variables"]), self.feed)
+        logs.picture(self._step, "validation/reconstructions", picture)
 
     def _save(self, host_state: State) -> None:
         now, seconds, hardware = time.perf_counter(), self.progress.seconds, devices.describe()
@@ -233,5 +253,3 @@ class _Loop:
         self.progress = dataclasses.replace(self.progress, step=self._step, seconds=seconds)
         self._saved_at = now
         devices.on_leader(lambda: self.snapshots.save(host_state, self.progress))
-        if self.logs:
-            self.logs.upload()

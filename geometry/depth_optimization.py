@@ -30,7 +30,7 @@ def optimize_depth(view: DepthView, overlap: Overlap) -> DepthView:
     target = _DEPTH_WEIGHT**2 * pixel_sums(np.concatenate([own_depth, overlap.depth]))
     facing, identity = pixel_sums(normals[:, 2] ** 2), sparse.eye_array(count, format="csr")
     # Pairs of pixels one step to the right, then one step up.
-    for axis, (before, after) in enumerate([(np.s_[:, :-1], np.s_[:, 1:]), (np.s_[1:], np.s_[:-1])]):
+    for axis, (before, after) in enumerate([(np.s_[:, :-1], np.s_[:, 1:]), (np.s_[1:, :], np.s_[:-1, :])]):
         both = kept[before] & kept[after]
         first, second = unknown[before][both], unknown[after][both]
         tilt = pixel_sums(normals[:, 2] * normals[:, axis])

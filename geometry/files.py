@@ -152,6 +152,7 @@ def _walk(folder: Path, is_wanted: Callable[[str], bool], ancestors: tuple[Path,
 
 
 def _spelled(name: str) -> str:
+    name = os.fsencode(name).decode(errors="replace")  # a name in an old encoding must still be printable
     return unicodedata.normalize("NFC", posixpath.normpath(name.replace("\\", "/")).lstrip("/"))
 
 

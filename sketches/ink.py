@@ -146,11 +146,31 @@ def _without_specks(marked: np.ndarray, is_digital: bool, shortest: float) -> np
 
     # Marks close together count as one, so that dashes and hatching are not taken for specks.
     groups, extents = _groups(marked, gap=2 + side // 80)
+    extents[_page_edges(groups, is_digital)] = 0
+    marked = extents[groups] > 0
     kept = (extents >= _SPECK_SHARE * extents.max())[groups]
     if is_digital:  # No dust falls on a screen, so a dot within the drawing is meant.
         around = ndimage.find_objects(ndimage.maximum_filter(kept, extents.max() // 5 + 1).view(np.uint8))[0]
         kept[around] = marked[around]
     return kept
+
+
+def _page_edges(groups: np.ndarray, is_digital: bool) -> list[int]:
+    """The groups that line the picture, round a drawing: a border, a scanner's line, a sheet's shadow."""
+
+    def reaching(margin: float) -> set[int]:
+        y, x = (round(margin * side) for side in groups.shape)
+        return set(np.unique(groups[y : groups.shape[0] - y, x : groups.shape[1] - x]).tolist()) - {0}
+
+    off_the_rim, in_the_middle = reaching(0.05), reaching(1 / 6)
+    edges = []
+    for number, box in enumerate(ndimage.find_objects(groups), 1):
+        spans = [(side.stop - side.start) / whole for side, whole in zip(box, groups.shape, strict=True)]
+        is_border = max(spans) > 0.95 and off_the_rim and number not in off_the_rim
+        is_sheet = not is_digital and min(spans) > 0.6 and in_the_middle and number not in in_the_middle
+        if is_border or is_sheet:
+            edges.append(number)
+    return edges
 
 
 def _groups(marked: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:

@@ -22,7 +22,7 @@ MAX_PIXELS = 64_000_000
 
 # Pillow knows many more, some of which start other programs.
 _PICTURE_FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF")
-_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif")
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".bmp", ".gif")
 _QUICKDRAW_SUFFIXES = (".ndjson", ".json")
 DRAWING_SUFFIXES = (*_PICTURE_SUFFIXES, ".svg", *_QUICKDRAW_SUFFIXES)
 

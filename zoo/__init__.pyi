@@ -1,6 +1,7 @@
 from .batch import Batch as Batch
 from .batch import Needs as Needs
 from .cards import Card as Card
+from .cards import check_recordable as check_recordable
 from .cards import describe_pretrained as describe_pretrained
 from .cards import list_pretrained as list_pretrained
 from .cards import record_score as record_score

@@ -81,12 +81,15 @@ def describe_pretrained() -> str:
     return "\n".join(lines)
 
 
+def check_recordable(name: PathLike) -> None:
+    if name in list_pretrained() or str(name).startswith("hf://") or not epath.Path(name).is_dir():
+        raise InputError(f"{name}: --record needs a checkpoint folder of your own")
+
+
 def record_score(name: PathLike, label: str, summary: dict[str, Any]) -> None:
     """Puts an evaluation's summary on the card of a checkpoint folder, in place of one with that label."""
-    folder = epath.Path(name)
-    if str(name).startswith("hf://") or not folder.is_dir():
-        raise InputError(f"{name}: --record needs a checkpoint folder of your own")
-    card = Card.read(folder)
+    check_recordable(name)
+    card = Card.read(folder := epath.Path(name))
     scores = [score for score in card.scores if score["label"] != label]
     dataclasses.replace(card, scores=[*scores, {"label": label} | summary]).write(folder)
 

@@ -9,15 +9,16 @@ import numpy as np
 from etils import epath
 
 from sketchzoo.geometry.errors import InputError
-from sketchzoo.geometry.storage import PathLike, checksums, read_locally, write_locally
+from sketchzoo.geometry.storage import PathLike, checksums, files_under, read_locally, write_locally
 from sketchzoo.zoo.cards import CARD_NAME, DEFAULT_MODEL, Card, list_pretrained, locate
 from sketchzoo.zoo.contract import Variables
 from sketchzoo.zoo.reconstructor import Reconstructor
 from sketchzoo.zoo.registry import create
-from sketchzoo.zoo.weights import restore_tree, save_tree
+from sketchzoo.zoo.weights import cause_of_failed_save, restore_tree, save_tree
 
 WEIGHTS = "weights"
 _TRAINED_ON = "trained_on.txt"
+_STAGING = ".partial"
 
 
 def load(name: PathLike = DEFAULT_MODEL, **settings: Any) -> Reconstructor:
@@ -77,11 +78,27 @@ def to_half(variables: Variables) -> Variables:
 
 
 def save(destination: epath.Path, variables: Variables, card: Card, trained_on: Iterable[str]) -> Card:
-    """Returns the card with its checksums. It is written last, so a folder with a card is whole."""
-    with write_locally(destination) as folder:
-        save_tree(folder / WEIGHTS, variables)
-        (folder / _TRAINED_ON).write_text("".join(f"{tag}\n" for tag in sorted(trained_on)))
-        own = {k: v for k, v in checksums(folder).items() if k.split("/")[0] in (WEIGHTS, _TRAINED_ON)}
-        card = dataclasses.replace(card, checksums=own)
-    card.write(destination)
+    """Returns the card with its checksums. An old checkpoint's files stay until the new ones are whole."""
+    staging = destination / _STAGING
+    staging.rmtree(missing_ok=True)
+    try:
+        with write_locally(staging) as folder:
+            save_tree(folder / WEIGHTS, variables)
+            (folder / _TRAINED_ON).write_text("".join(f"{tag}\n" for tag in sorted(trained_on)))
+            card = dataclasses.replace(card, checksums=checksums(folder))
+            card.write(folder)
+    except (OSError, ValueError) as error:
+        staging.rmtree(missing_ok=True)
+        raise InputError(f"{destination}: could not be saved ({cause_of_failed_save(error)})") from None
+    (destination / WEIGHTS).rmtree(missing_ok=True)
+    for name in (*card.checksums, CARD_NAME):
+        (destination / name).parent.mkdir(parents=True, exist_ok=True)
+        (staging / name).replace(destination / name)
+    staging.rmtree(missing_ok=True)
     return card
+
+
+def is_vacant(folder: epath.Path) -> bool:
+    """Whether a folder without a card is empty, or holds only what an interrupted `save` left."""
+    names = {name.partition("/")[0] for name in files_under(folder)}
+    return not names or (_STAGING in names and names <= {_STAGING, WEIGHTS, _TRAINED_ON})

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _PREVIEW_VIEWS = ((35, 20), (90, 5), (215, 20))
 _MOST_PREVIEWED = 24
+_OTHER_PICTURES = (".heic", ".heif", ".avif", ".pdf", ".psd")
 _log = logging.getLogger(__name__)
 
 
@@ -119,11 +120,12 @@ def reconstruct_files(
 def _drawings_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
+    files = [child for child in sorted(path.iterdir()) if child.is_file() and not child.name.startswith(".")]
+    # Pictures that cannot be read are still taken up, so that each is reported.
+    suffixes = (*DRAWING_SUFFIXES, *_OTHER_PICTURES)
     found = [
-        child
-        for child in sorted(path.iterdir())
-        if child.suffix.lower() in DRAWING_SUFFIXES and not child.name.startswith(".")
+        file for file in files if file.suffix.lower() in suffixes and not file.name.endswith("-cameras.json")
     ]
     if not found:
-        raise InputError(f"{path}: this folder holds no drawings")
+        raise InputError(f"{path}: this folder holds no drawings (subfolders are not searched)")
     return found

@@ -154,7 +154,9 @@ class Pixel2Mesh(Model):
         for block in self.blocks:
             places = project(vertices[:, :, None], batch["view"], self.camera_distance)
             places = places.reshape(len(vertices), count * views, 2)
-            pooled = [look_up(tap, places).reshape(len(vertices), count, views, -1).mean(2) for tap in taps]
+            # Even padding centres a strided cell on its first pixel, and not in its middle.
+            pooled = [look_up(tap, places + 0.5 / tap.shape[1] - 0.5 / size) for tap in taps]
+            pooled = [features.reshape(len(vertices), count, views, -1).mean(2) for features in pooled]
             output, *hidden = block([vertices, *pooled, *hidden])
             before = unpool(block.template, vertices) if block.unpools else vertices
             vertices = before + output if self.predicts_offsets else output

@@ -82,6 +82,8 @@ class ResNetModel(Model):
     def setup(self) -> None:
         if self.sketch_size % 4:
             raise InputError(f"model.sketch_size: must be a multiple of 4, not {self.sketch_size}")
+        if len(self.encoder_widths) != len(self.encoder_depths):
+            raise InputError("model.encoder_widths and encoder_depths: must be equally long")
         self.encoder = SketchEncoder(
             self.encoder_widths,
             self.encoder_depths,

@@ -33,3 +33,8 @@ def save_tree(folder: epath.Path, tree: Any) -> None:
 
 def restore_tree(folder: epath.Path) -> Any:
     return _checkpointer().restore(folder.resolve())
+
+
+def cause_of_failed_save(error: OSError | ValueError) -> str:
+    """Orbax reports a full disk as a long ValueError."""
+    return getattr(error, "strerror", None) or str(error).splitlines()[0].rpartition(": ")[2]

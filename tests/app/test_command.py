@@ -83,9 +83,10 @@ def test_in_a_batch_a_bad_file_is_reported_and_no_two_share_an_output(sketchzoo,
     for name in ("a.png", "A.JPG", "a-1.bmp", "Café.TIFF"):
         Image.open(chair).save(f"in/{name}")
     (tmp_path / "in/b.png").write_text("damaged")
+    (tmp_path / "in/c.HEIC").write_text("from a phone")
     (tmp_path / "in/notes.txt").write_text("not a drawing")
     error = sketchzoo("reconstruct", "in", "-o", "out", "--model", checkpoint, "--format", "ply", status=2)
-    assert "in/b.png" in error and "notes" not in error
+    assert "in/b.png" in error and "in/c.HEIC" in error and "notes" not in error
     assert {path.name for path in (tmp_path / "out").iterdir()} == {
         "A-2.ply",
         "a-3.ply",
@@ -100,7 +101,10 @@ def test_in_a_batch_a_bad_file_is_reported_and_no_two_share_an_output(sketchzoo,
 
 def test_render_writes_48_views_with_masks_and_cameras(sketchzoo, tmp_path):
     trimesh.creation.box((1, 2, 6)).export("tall.off")
-    sketchzoo("render", "tall.off", "-o", "views", "--up", "z", "--front", "-y", "--style", "stylized")
+    (tmp_path / "bad.obj").write_text("no mesh")
+    options = ["--up", "z", "--front", "-y", "--style", "stylized"]
+    assert "bad.obj" in sketchzoo("render", ".", "-o", "views", *options, status=2)
+    assert len(zoo.plan_outputs(["views"], "shapes")) == 2 * 48
     counts = [len(list(tmp_path.glob(f"views/{pattern}"))) for pattern in ("*.png", "*.svg", "masks/*.png")]
     assert (
         counts == [48] * 3

@@ -173,3 +173,11 @@ def test_bad_mesh_fails_only_when_loaded(tmp_path):
 def test_nothing_to_open(tmp_path, name, layout, cause):
     with pytest.raises(InputError, match=cause):
         open_collection(tmp_path / name, layout)
+
+
+@pytest.mark.parametrize(
+    ("taken", "left_out"), [("a.obj", "b.fbx"), ("chair/train/chair_0001.off", "chair/mine.obj")]
+)
+def test_a_mesh_that_is_left_out_is_named(tmp_path, caplog, taken, left_out):
+    assert len(open_collection(write_tree(tmp_path, {taken: b"a", left_out: b"b"}))) == 1
+    assert left_out in caplog.text and taken not in caplog.text

@@ -36,13 +36,15 @@ def test_own_pairs(tmp_path):
         "chair": ["chair_3.png"],
         "chair_1": ["chair/chair_1.png", "chair_1_2.png"],
         "7": ["7/1.png", "7/rough/2.png"],
-        "1": ["front/1.png", "side/1.png"],
+        "1": ["front/1.png", "side/1.png", "1/12.png"],
+        "12": ["12.png"],
         "café": ["Cafe\u0301-côté.webp"],
         "lamps/a": ["lamps/a-top.png"],
         None: ["chairs.png"],
     }
     names = [name for group in expected.values() for name in group]
-    assert found(tmp_path, names, filter(None, expected)) == expected
+    pairs = found(tmp_path, [*names, "masks/chair-00.png"], filter(None, expected))
+    assert {key: sorted(group) for key, group in pairs.items()} == {k: sorted(v) for k, v in expected.items()}
 
 
 def test_no_drawings(tmp_path):

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from sketchzoo import datasets, experiments, geometry, sketches, zoo
+from sketchzoo.experiments.evaluation import dataset_cases
 from sketchzoo.experiments.protocols import PROTOCOLS
 from sketchzoo.experiments.silhouettes import SILHOUETTE
 from sketchzoo.geometry import InputError
@@ -162,3 +164,18 @@ def test_a_shape_fits_its_own_photo_best(tmp_path, checkpoint, chairs):
     shutil.copy(tmp_path / "sketches/1.png", tmp_path / "sketches/2.png")
     with pytest.raises(InputError, match=r"2\.png: has no photo"):
         experiments.evaluate_on_photos(zoo.load(checkpoint), tmp_path / "sketches", tmp_path / "photos")
+
+
+def test_a_drawing_of_a_training_shape_is_no_view_of_a_test_shape_and_odd_names_build(tmp_path):
+    for index, name in enumerate(("chair", "chair_2", os.fsdecode(b"si\xe8ge"))):
+        (tmp_path / f"{name}.off").write_text(trimesh.creation.box((1, 2, 1 + index)).export(file_type="off"))
+    test, *train = datasets.open_collection(tmp_path)
+    dataset = datasets.build_dataset(
+        datasets.Recipe({"test": [test], "train": train}), tmp_path / "set", workers=1
+    )
+    assert [shape.id for shape in dataset.shapes("train")] == ["chair_2", "si\ufffdge"]
+    Image.new("L", (8, 8)).save(tmp_path / "chair_2.png")
+    with pytest.raises(InputError, match="has no shapes with"):
+        dataset_cases(dataset.folder, "test", drawings=tmp_path)
+    with pytest.raises(InputError, match="no category 'lamps'"):
+        dataset_cases(dataset.folder, "test", categories=(test.category, "lamps"))

@@ -55,8 +55,9 @@ def test_sigterm_saves_and_the_resumed_run_is_bit_identical(tmp_path, unbroken, 
 def test_every_architecture_resumes_exactly_on_a_dataset(tmp_path, chairs, monkeypatch, architecture):
     config = tiny_config(architecture, chairs, **BRIEF)
     experiments.train(config, tmp_path / "unbroken")
-    terminate_after(monkeypatch, 2)  # within the first stage
-    assert experiments.train(config, tmp_path / "resumed").step == 2
+    # With several stages, this stops within the second, and the resumed run meets the next change.
+    terminate_after(monkeypatch, 4)
+    assert experiments.train(config, tmp_path / "resumed").step == 4
     experiments.train(config, tmp_path / "resumed")
     assert_identical(tmp_path / "resumed", tmp_path / "unbroken")
 
@@ -83,6 +84,30 @@ def test_a_damaged_newest_checkpoint_is_passed_over(tmp_path, unbroken, caplog, 
         experiments.train(tiny_config("toy"), tmp_path / "run", toy.feed())
     assert "000000012 is incomplete or damaged" in caplog.text and "Resuming from step 8" in caplog.text
     assert_identical(tmp_path / "run", unbroken)
+
+
+def test_a_run_whose_checkpoints_are_all_damaged_is_not_started_again(tmp_path, unbroken):
+    shutil.copytree(unbroken, tmp_path / "run", ignore=shutil.ignore_patterns("d"))
+    with pytest.raises(InputError, match="every checkpoint is damaged"):
+        experiments.train(tiny_config("toy"), tmp_path / "run", toy.feed())
+    assert saved_steps(tmp_path / "run") == saved_steps(unbroken)
+
+
+def test_a_shape_that_cannot_be_drawn_does_not_cost_the_checkpoint(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "validation_picture", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        experiments.train(tiny_config("toy"), tmp_path, toy.feed())
+    assert saved_steps(tmp_path) == [4, 6]
+
+
+def test_a_trainer_that_has_lost_its_lease_saves_nothing(bucket, monkeypatch):
+    lease = {"bucket/run/.lock": b'{"owner": "another trainer"}'}
+    monkeypatch.setattr(logs.Logs, "advance", lambda _: bucket.objects.update(lease))
+    with pytest.raises(InputError, match="another process is training"):
+        experiments.train(tiny_config("toy"), "gs://bucket/run", toy.feed())
+    assert lease.items() <= bucket.objects.items() and not any(
+        "checkpoints" in name for name in bucket.objects
+    )
 
 
 def test_a_full_disk_stops_the_run_and_it_resumes(tmp_path, unbroken, monkeypatch):

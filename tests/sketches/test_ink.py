@@ -61,8 +61,14 @@ def test_a_small_drawing_on_a_large_page_stays_where_it_is():
     np.testing.assert_array_equal(read_drawing(page), expected)
 
 
-def test_a_screenshot_with_a_grey_surround():
-    assert_is_the_chair(read_drawing(ImageOps.expand(chair(), 60, 190)))
+@pytest.mark.parametrize(("border", "grey"), [(60, 190), (1, 150), (10, 0), ((4, 0, 0, 0), 40)])
+def test_a_screenshots_border_or_a_scanners_line(border, grey):
+    assert_is_the_chair(read_drawing(ImageOps.expand(chair(), border, grey)))
+
+
+def test_the_thin_shadow_of_a_sheet_on_a_light_table():
+    sheet = ImageOps.expand(ImageOps.expand(chair(2, 4), (0, 0, 5, 5), 150), 80, 235)
+    assert_is_the_chair(decode_drawing(photograph(sheet.convert("RGB"), 0), "photo.jpg"), tolerance=6)
 
 
 @pytest.mark.parametrize("seed", [0, 5])
@@ -103,7 +109,7 @@ def test_rendered_sketches_pass_unchanged(style):
 def test_fills_dots_dashes_and_lines_on_the_border_are_kept():
     drawing = np.full((200, 160), 255, np.uint8)
     drawing[:, :3] = drawing[:3] = drawing[-3:] = 0
-    drawing[30:110, 30:120] = 0
+    drawing[30:110, 30:120] = drawing[:30, 60:63] = 0
     drawing[150:152, 80:82] = 0
     drawing[np.arange(200) % 10 < 5, 150:152] = 0
     np.testing.assert_array_equal(read_drawing(drawing), drawing)

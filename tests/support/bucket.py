@@ -47,5 +47,8 @@ class Bucket(fsspec.AbstractFileSystem):
 
         return Upload()
 
+    def cp_file(self, source, destination, **_):
+        self.objects[self._strip_protocol(destination)] = self.objects[self._strip_protocol(source)]
+
     def _rm(self, path):
         self.objects.pop(self._strip_protocol(path), None)

@@ -81,3 +81,23 @@ def test_export_overwrites_nothing_unasked(tmp_path, checkpoint):
     experiments.export(run, copy, half=True, overwrite=True)
     half, full = (zoo.load(folder).variables["params"]["output"]["bias"] for folder in (copy, checkpoint))
     assert 0 < np.abs(half - full).max() < 1e-3 and (copy / "README.md").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised"), [(OSError(28, "No space left"), InputError), (SystemExit(), SystemExit)]
+)
+def test_a_failed_export_loses_nothing_and_can_be_run_again(tmp_path, checkpoint, monkeypatch, fault, raised):
+    run, old = checkpoint.parent / "run", shutil.copytree(checkpoint, tmp_path / "old")
+
+    def fail(*_):
+        raise fault
+
+    for output in (old, tmp_path / "new"):
+        with monkeypatch.context() as patch, pytest.raises(raised):
+            patch.setattr(zoo.Card, "write", fail)
+            experiments.export(run, output, half=True, overwrite=True)
+    assert zoo.load(old).card == zoo.load(checkpoint).card
+    experiments.export(run, tmp_path / "new")
+    assert {path.name for path in (tmp_path / "new").iterdir()} == {
+        path.name for path in checkpoint.iterdir()
+    }

@@ -84,6 +84,7 @@ class Decoders(_Network):
         for layer, width in enumerate(self.widths):
             x = nn.relu(self.normalize(upsample(x, layer, width), layer, train))
             if train and self.dropout and layer < _DROPOUT_LAYERS:
+                assert keys is not None
                 x = jax.vmap(_drop_out, (0, 0, None, None))(x, keys, layer, self.dropout)
             x = jnp.concatenate([x, features[-2 - layer]], axis=-1)
         x = jnp.moveaxis(upsample(x, len(self.widths), MAP_CHANNELS), -1, 1)
