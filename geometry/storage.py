@@ -75,6 +75,15 @@ def copy_file(source: epath.Path, destination: epath.Path) -> None:
         source.copy(partial, overwrite=True)
 
 
+def move_file(source: epath.Path, destination: epath.Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    if is_remote(destination):  # renaming needs the folder, which a bucket has only once a file is in it
+        copy_file(source, destination)
+        source.unlink()
+    else:
+        source.replace(destination)
+
+
 def copy_folder(source: epath.Path, destination: epath.Path) -> None:
     for name in files_under(source):
         copy_file(source / name, destination / name)

@@ -9,7 +9,7 @@ import numpy as np
 from etils import epath
 
 from sketchzoo.geometry.errors import InputError
-from sketchzoo.geometry.storage import PathLike, checksums, files_under, read_locally, write_locally
+from sketchzoo.geometry.storage import PathLike, checksums, files_under, move_file, read_locally, write_locally
 from sketchzoo.zoo.cards import CARD_NAME, DEFAULT_MODEL, Card, list_pretrained, locate
 from sketchzoo.zoo.contract import Variables
 from sketchzoo.zoo.reconstructor import Reconstructor
@@ -92,8 +92,7 @@ def save(destination: epath.Path, variables: Variables, card: Card, trained_on: 
         raise InputError(f"{destination}: could not be saved ({cause_of_failed_save(error)})") from None
     (destination / WEIGHTS).rmtree(missing_ok=True)
     for name in (*card.checksums, CARD_NAME):
-        (destination / name).parent.mkdir(parents=True, exist_ok=True)
-        (staging / name).replace(destination / name)
+        move_file(staging / name, destination / name)
     staging.rmtree(missing_ok=True)
     return card
 
