@@ -43,7 +43,7 @@ def get_config(size: str = "small") -> ConfigDict:
             depth_weight=4.0,
             adversarial_weight=0.001,
             judged_views=1,
-            mask_threshold=0.35,
+            mask_threshold=0.2,
             mask_tolerance=1,
             poisson_resolution=64,
         )
