@@ -13,10 +13,12 @@ sketchzoo build "$modelnet" --category chair -o modelnet-chairs \
 sketchzoo build --procedural 2000 --test-count 50 --validation-count 0 -o procedural-chairs
 
 make_checkpoint() {
-  local name=$1 architecture=$2
+  local name=$1 architecture=$2 which=()
   shift 2
+  # These validate by IoU, which is too noisy on 50 chairs to tell late checkpoints apart.
+  case $name in occnet | r2n2) which=(--last) ;; esac
   sketchzoo train --config="$architecture:small" "$@" --workdir="runs/$name"
-  sketchzoo export "runs/$name" -o "checkpoints/$name.chairs" --half --overwrite
+  sketchzoo export "runs/$name" -o "checkpoints/$name.chairs" --half --overwrite "${which[@]}"
 }
 
 both=(--config.data.path=modelnet-chairs,procedural-chairs --config.data.weights=2,3)
