@@ -16,9 +16,13 @@ def voxelize(points: np.ndarray, resolution: int) -> np.ndarray:
     return regions[1:-1, 1:-1, 1:-1] != regions[0, 0, 0]
 
 
-def voxel_surface(probabilities: np.ndarray, threshold: float) -> trimesh.Trimesh:
-    """The closed surface at `threshold`, interpolated between the voxels' centres. It may be empty."""
-    side = len(probabilities)
-    mesh = grid_surface(np.pad(probabilities, 1) - threshold)
+def voxel_surface(probabilities: np.ndarray, threshold: float, peak_share: float = 0.0) -> trimesh.Trimesh:
+    """The closed surface at `threshold`, interpolated between the voxels' centres. It may be empty.
+
+    The level rises to `peak_share` of the highest adjacent probability. So a threshold that is low enough
+    for an uncertain leg does not swell a certain seat.
+    """
+    side, padded = len(probabilities), np.pad(probabilities, 1)
+    mesh = grid_surface(padded - np.maximum(threshold, peak_share * ndimage.maximum_filter(padded, 3)))
     # The padded grid's outermost centres lie half a voxel beyond the cube's walls.
     return trimesh.Trimesh(mesh.vertices * (side + 1) / side, mesh.faces, process=False)

@@ -148,6 +148,7 @@ class R2N2(Model):
     tail_width: int = 32  # zero leaves the tail out
     resolution: int = 32
     threshold: float = 0.4  # the probability at which the surface lies
+    peak_share: float = 0.0  # see `voxel_surface`
     weight_penalty: float = 5e-5  # times half the kernels' squared norm, in the loss
 
     def __post_init__(self) -> None:
@@ -159,6 +160,8 @@ class R2N2(Model):
             raise InputError(f"model.block_widths: must be two or three widths, not {self.block_widths}")
         if not 0 < self.threshold < 1:
             raise InputError(f"model.threshold: must be between 0 and 1, not {self.threshold}")
+        if not 0 <= self.peak_share < 1:
+            raise InputError(f"model.peak_share: must be at least 0 and under 1, not {self.peak_share}")
         super().__post_init__()
 
     def setup(self) -> None:
@@ -197,4 +200,4 @@ class R2N2(Model):
 
     @nn.nowrap
     def to_shape(self, variables: Variables, prediction: Mapping[str, np.ndarray]) -> trimesh.Trimesh:
-        return voxel_surface(prediction["voxels"], self.threshold)
+        return voxel_surface(prediction["voxels"], self.threshold, self.peak_share)

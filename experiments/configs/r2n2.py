@@ -23,6 +23,7 @@ def get_config(size: str = "small") -> ConfigDict:
         tail_width=32,
         resolution=32,
         threshold=0.4,
+        peak_share=0.0,
         weight_penalty=5e-5,
     )
     if size == "paper":
@@ -42,6 +43,8 @@ def get_config(size: str = "small") -> ConfigDict:
             state_width=32,
             block_widths=(32, 16),
             tail_width=0,
+            threshold=0.2,
+            peak_share=0.7,
             weight_penalty=0.0,
         )
     return config

@@ -20,3 +20,13 @@ def test_the_surface_lies_on_the_full_voxels_walls_even_at_the_cubes():
     np.testing.assert_allclose(mesh.bounds, [[-0.55, -0.05, 0.15], [-0.15, 0.55, 0.25]], atol=1e-6)
     assert mesh.is_watertight and mesh.volume > 0
     assert voxel_surface(grid * 0.4, 0.5).is_empty
+
+
+def test_a_peak_share_thins_a_blurred_slab_and_keeps_a_faint_one():
+    grid = np.zeros((11, 11, 11), np.float32)
+    grid[:, 1:4] = np.array([0.4, 1.0, 0.4])[:, None]
+    grid[:, 8] = 0.3
+    certain, faint = sorted(voxel_surface(grid, 0.2, 0.7).split(), key=lambda part: part.bounds[0, 1])
+    np.testing.assert_allclose(certain.bounds[:, 1], [-0.35, -0.25], atol=1e-6)  # where 0.7 is crossed
+    np.testing.assert_allclose(faint.bounds[:, 1], [0.27, 0.33], atol=1e-6)  # and 0.21
+    assert voxel_surface(grid, 0.2).bounds[0, 1] < -0.44
