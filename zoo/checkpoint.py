@@ -9,7 +9,14 @@ import numpy as np
 from etils import epath
 
 from sketchzoo.geometry.errors import InputError
-from sketchzoo.geometry.storage import PathLike, checksums, files_under, move_file, read_locally, write_locally
+from sketchzoo.geometry.storage import (
+    PathLike,
+    checksums,
+    files_under,
+    move_file,
+    read_locally,
+    write_locally,
+)
 from sketchzoo.zoo.cards import CARD_NAME, DEFAULT_MODEL, Card, list_pretrained, locate
 from sketchzoo.zoo.contract import Variables
 from sketchzoo.zoo.reconstructor import Reconstructor
