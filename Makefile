@@ -23,7 +23,8 @@ test: install
 # What `make test` leaves out: paper sizes, several processes, and Beam.
 test-full: install
 	$(BIN)/python -m pip install --quiet $(addprefix --constraint ,$(REQUIREMENTS)) --editable '.[dev,beam]'
-	$(BIN)/pytest $(PARALLEL) -m slow
+	$(BIN)/pytest $(PARALLEL) -m 'slow and not alone'
+	$(BIN)/pytest -m alone
 
 lint: install links
 	$(BIN)/ruff check .

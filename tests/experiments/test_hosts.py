@@ -134,7 +134,7 @@ def test_the_leaders_refusal_reaches_every_host(chairs, on_four_devices):
 
 @pytest.mark.slow
 def test_random_kills_leave_a_run_that_ends_as_an_unbroken_one(tmp_path, chairs):
-    assert len(list(faults.kill_and_resume(chairs.folder, tmp_path, kills=3))) == 3
+    assert len(list(faults.kill_and_resume(chairs.folder, tmp_path, kills=3, architecture="toy"))) == 3
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,19 @@
 """Over the registry, so that every architecture is held to the same contract."""
 
 import functools
-import math
+import subprocess
+import sys
 
 import flax.linen as nn
 import jax
 import numpy as np
 import pytest
+from processes import SUPPORT
 from tiny import BUILT_IN, SHAPE_MODELS, export_helpers, slow_except, tiny_config
 
 from sketchzoo import datasets, experiments, geometry, metrics, zoo
 from sketchzoo.datasets.examples import SketchMix, make_example
 from sketchzoo.experiments import devices
-from sketchzoo.experiments.feeds import open_feed
 from sketchzoo.experiments.step import plan_phases
 from sketchzoo.zoo.layers import max_pool
 
@@ -41,32 +42,12 @@ def test_the_paper_step_lowers_for_tpu_and_cuda_in_mixed_precision(architecture)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("architecture", BUILT_IN)
+@pytest.mark.parametrize(
+    "architecture",
+    [pytest.param(name, marks=pytest.mark.alone if name == "shapemvd" else ()) for name in BUILT_IN],
+)
 def test_the_paper_size_takes_a_real_step_in_every_stage(chairs, architecture):
-    overrides = {"batch_size": 2, "dtype": "bfloat16", "data.path": str(chairs.folder)}
-    config = experiments.load_config(f"{architecture}:paper", overrides)
-    model, rows = zoo.create(architecture, config.model.to_dict()), devices.local_rows(2, 1)
-    examples = open_feed(config, model.needs()).validation_examples([0, 5])
-    batch = devices.distribute(examples | {"row": rows.ravel()}, rows)
-    rng = np.random.default_rng(0)
-
-    def weights(shape):
-        """Quicker than compiling the initializers, and with no zeros that would block a first gradient."""
-        values = rng.random(shape.shape, np.float32)
-        return (values - 0.5) / math.sqrt(math.prod(shape.shape[:-1])) if shape.ndim > 1 else values
-
-    variables = jax.tree.map(
-        weights, jax.eval_shape(functools.partial(zoo.initialize, model), jax.random.key(0))
-    )
-    for phase in plan_phases(model, config):
-        state = devices.replicate(jax.jit(phase.fresh_state)(variables))
-        state, logged = devices.parallel(phase.train_step, donate=True)(state, batch)
-        assert all(np.isfinite(value).all() for value in logged.values())
-        for name in phase.stage.groups[0].modules or variables["params"]:
-            after = jax.tree.leaves(devices.first_replica(state["variables"]["params"][name]))
-            pairs = zip(jax.tree.leaves(variables["params"][name]), after, strict=True)
-            assert all(np.isfinite(x).all() and x.dtype == np.float32 for x in after)
-            assert np.mean([(old != new).any() for old, new in pairs]) > 0.8, name
+    subprocess.run([sys.executable, SUPPORT / "paper_step.py", architecture, chairs.folder], check=True)
 
 
 @pytest.mark.parametrize("architecture", slow_except("psgn", "occnet", among=SHAPE_MODELS))
