@@ -127,6 +127,8 @@ def score(
     ):
         predicted = dict(zip(true, predicted.values(), strict=True))
     matches = matched(true, predicted, references, predictions)
+    if unused := len(predicted) - len(matches):
+        _log.warning("%d files in %s have no match in %s, and are left out", unused, predictions, references)
 
     def predict(cases: Sequence[Case]) -> Iterator[Shape | str]:
         for case in cases:
@@ -173,8 +175,6 @@ def matched(
         raise InputError(
             f"{offered_in}: no file is named like one in {wanted_in}, such as {next(iter(wanted))}"
         )
-    if unused := len(offered) - len(matches):
-        _log.warning("%d files in %s have no match in %s, and are left out", unused, offered_in, wanted_in)
     return matches
 
 

@@ -48,7 +48,12 @@ _SHRUNK = {
 }
 _PARTICULAR = {  # under 128 points no search tree is compiled, and these models would compile several
     "pixel2mesh": {"template_vertices": 17, "reference_points": 127},
-    "tmnet": {"template_vertices": 122, "reference_points": 127, "stage_shares": (0.0, 0.0, 3.0, 2.0, 1.0)},
+    "tmnet": {
+        "template_vertices": 122,
+        "reference_points": 127,
+        "stage_shares": (0.0, 0.0, 3.0, 2.0, 1.0),
+        "prune_distances": (0.12, 0.12),  # its faces are large
+    },
 }
 BRIEF = {"steps": 6, "accumulation": 2, "batch_size": 16}  # tests that share these compile a step once
 
