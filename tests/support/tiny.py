@@ -49,7 +49,7 @@ _SHRUNK = {
 _PARTICULAR = {  # under 128 points no search tree is compiled, and these models would compile several
     "pixel2mesh": {"template_vertices": 17, "reference_points": 127},
     "tmnet": {
-        "template_vertices": 122,
+        "template_vertices": 322,
         "reference_points": 127,
         "stage_shares": (0.0, 0.0, 3.0, 2.0, 1.0),
         "prune_distances": (0.12, 0.12),  # its faces are large
