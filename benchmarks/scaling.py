@@ -17,14 +17,17 @@ from sketchzoo.experiments import devices
 from sketchzoo.experiments.step import plan_phases
 
 DEVICE_COUNTS = (8, 64, 256)
+ARCHITECTURES = ("psgn", "occnet")  # with one stage, and no layers in a loop, whose body XLA counts once
 
 
 def measure(architecture: str, batch_size: int) -> dict[str, float]:
-    """One device's share of a step, from its lowered program."""
+    """One device's share of a step, from its program as lowered for a TPU."""
     config = experiments.load_config(f"{architecture}:paper", {"dtype": "bfloat16", "batch_size": batch_size})
     phase = plan_phases(zoo.create(architecture, config.model.to_dict()), config)[0]
     state, batch = phase.argument_shapes()
-    lowered = devices.parallel(phase.train_step).lower(state, batch)
+    lowered = (
+        jax.jit(devices.parallel(phase.train_step)).trace(state, batch).lower(lowering_platforms=("tpu",))
+    )
     results = re.findall(r"= (\S+) all-reduce\(", lowered.as_text("hlo"))
     sizes = [
         math.prod(map(int, filter(None, result.split("[")[1].split("]")[0].split(",")))) for result in results
@@ -52,7 +55,7 @@ def main() -> None:
     args = parser.parse_args()
 
     rows = []
-    for architecture in zoo.list_architectures():
+    for architecture in ARCHITECTURES:
         row = {"model": architecture} | measure(architecture, args.batch_size)
         compute = row["gflop"] / args.tflops / 1e3
         for count in DEVICE_COUNTS:
