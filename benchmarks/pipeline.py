@@ -5,26 +5,28 @@ python benchmarks/pipeline.py DATASET
 
 import argparse
 import contextlib
+import itertools
 import os
-import time
 
-from timing import write_results
+from timing import time_side_by_side, write_results
 
 from sketchzoo import datasets, zoo
 from sketchzoo.datasets.examples import SketchMix
 from sketchzoo.datasets.pipeline import DatasetFeed
 
-BATCH_SIZE, WARM_UP, TIMED = 32, 20, 120
+BATCH_SIZE, BATCHES = 32, 30
 MIXES = {"stored": SketchMix(), "restyled": SketchMix(stylized=0, restyled=1)}
 
 
 def rate(feed: DatasetFeed) -> float:
+    """The median over rounds, after one that opens the files and starts the workers."""
     with contextlib.closing(feed.batches(0, BATCH_SIZE, range(BATCH_SIZE))) as batches:
-        for index, batch in zip(range(WARM_UP + TIMED), batches, strict=False):
-            assert batch["sketch"].min(axis=(1, 2, 3)).max() < 255, "a sketch is blank"
-            if index == WARM_UP - 1:
-                start = time.perf_counter()
-        return TIMED * BATCH_SIZE / (time.perf_counter() - start)
+
+        def read() -> None:
+            for batch in itertools.islice(batches, BATCHES):
+                assert batch["sketch"].min(axis=(1, 2, 3)).max() < 255, "a sketch is blank"
+
+        return BATCHES * BATCH_SIZE / time_side_by_side({"ours": read})["ours"].seconds
 
 
 def main() -> None:
