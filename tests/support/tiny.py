@@ -52,7 +52,7 @@ _PARTICULAR = {  # under 128 points no search tree is compiled, and these models
         "template_vertices": 322,
         "reference_points": 127,
         "stage_shares": (0.0, 0.0, 3.0, 2.0, 1.0),
-        "prune_distances": (0.12, 0.12),  # its faces are large
+        "prune_distances": (0.15, 0.15),  # its faces are large
     },
 }
 BRIEF = {"steps": 6, "accumulation": 2, "batch_size": 16}  # tests that share these compile a step once

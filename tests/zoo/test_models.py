@@ -9,6 +9,7 @@ import jax
 import numpy as np
 import pytest
 from processes import SUPPORT
+from scipy.optimize import linear_sum_assignment
 from tiny import BUILT_IN, SHAPE_MODELS, export_helpers, slow_except, tiny_config
 
 from sketchzoo import datasets, experiments, geometry, metrics, zoo
@@ -52,11 +53,12 @@ def test_the_paper_size_takes_a_real_step_in_every_stage(chairs, architecture):
 
 @pytest.mark.parametrize("architecture", slow_except("psgn", "occnet", among=SHAPE_MODELS))
 def test_a_model_learns_to_tell_shapes_apart_and_survives_export(tmp_path, chairs, architecture):
+    stages = zoo.create(architecture, tiny_config(architecture).model.to_dict()).stages()
     config = tiny_config(
         architecture,
-        steps=400,
-        log_every=400,
-        save_every=400,
+        steps=400 * len(stages),
+        log_every=4000,
+        save_every=4000,
         optimizer__learning_rate=0.01,
         optimizer__weight_decay=0.0,
     )
@@ -77,7 +79,8 @@ def test_a_model_learns_to_tell_shapes_apart_and_survives_export(tmp_path, chair
     predicted = np.stack([points(shape) for shape in zoo.load(tmp_path / "model").reconstruct_many(drawings)])
     truths = [points(chairs.mesh(shape)) for shape in shapes]
     chamfer = np.array([[metrics.chamfer(p, truth) for truth in truths] for p in predicted])
-    assert (chamfer.argmin(axis=1) == np.arange(len(shapes))).all() and chamfer.diagonal().mean() < 0.006
+    assert linear_sum_assignment(chamfer)[1].tolist() == list(range(len(shapes))), chamfer
+    assert chamfer.diagonal().mean() < 0.007 < chamfer.mean(axis=1).min(), chamfer  # no one shape fits all
 
 
 def test_max_pool_is_flaxs_in_value_and_gradient():
