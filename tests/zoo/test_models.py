@@ -81,6 +81,8 @@ def test_a_model_learns_to_tell_shapes_apart_and_survives_export(tmp_path, chair
     chamfer = np.array([[metrics.chamfer(p, truth) for truth in truths] for p in predicted])
     assert linear_sum_assignment(chamfer)[1].tolist() == list(range(len(shapes))), chamfer
     assert chamfer.diagonal().mean() < 0.007 < chamfer.mean(axis=1).min(), chamfer  # no one shape fits all
+    if architecture != "tmnet":  # whose tiny mesh can fill in a cantilever base, and so resemble an armchair
+        assert (chamfer.argmin(axis=1) == np.arange(len(shapes))).all() and chamfer.diagonal().mean() < 0.006
 
 
 def test_max_pool_is_flaxs_in_value_and_gradient():
