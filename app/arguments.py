@@ -25,7 +25,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             words[-1] += f"={word}"
         else:
             words.append(word)
-    overrides = [word for word in words if word.startswith(_OVERRIDE) and words[0] == "train"]
+    overrides = [word for word in words if word.startswith(_OVERRIDE) and words[0] in ("train", "study")]
     args = _parser().parse_args([word for word in words if word not in overrides])
     args.overrides = dict(word.removeprefix(_OVERRIDE).partition("=")[::2] for word in overrides)
     return args
@@ -62,6 +62,7 @@ def _parser() -> argparse.ArgumentParser:
         ("evaluate", "score a model on a dataset", _evaluate),
         ("compare", "make a table and galleries of several models on the same sketches", _compare),
         ("score", "score anyone's shapes against references, matched by file name", _score),
+        ("study", "run one of the paper's studies: train, evaluate, and write a table and a figure", _study),
     ):
         declare(verbs.add_parser(name, help=summary, description=summary.capitalize(), allow_abbrev=False))
     return parser
@@ -103,7 +104,7 @@ def _render(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="gets each view as PNG and SVG, its mask and its camera",
     )
-    add("--style", default="naive", choices=("naive", "stylized"))
+    add("--style", default="naive", choices=("naive", "stylized", "unified"))
     add("--seed", type=int, default=0)
     _axes(parser)
 
@@ -136,6 +137,8 @@ def _build(parser: argparse.ArgumentParser) -> None:
     add("--drawings", metavar="PATH", help="ProSketch3D, or any folder or zip of sketches named by shape")
     add("--only-drawn", action="store_true", help="build just the shapes that have drawings")
     add("--credit", default="", metavar="TEXT", help="the meshes' source and terms, for checkpoints' cards")
+    add("--unified", action="store_true", help="also make style-unified sketches, or add them to a build")
+    add("--simplifier", metavar="CHECKPOINT", help="the network for those (default: simplifier.chairs)")
     add("--workers", type=count, metavar="N", help="processes (default: all cores)")
     add("--beam", metavar="OPTIONS", help='run on Apache Beam: --beam="--runner=..."')
     add("--overwrite", action="store_true", help="replace a dataset that was built from other inputs")
@@ -181,11 +184,12 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add("--split", default="test", choices=("train", "validation", "test"))
     add("--category", action="append", default=[])
     sketches = parser.add_mutually_exclusive_group().add_argument
-    sketches("--style", default="stylized", choices=("naive", "stylized", "human"))
+    sketches("--style", default="stylized", choices=("naive", "stylized", "unified", "human"))
     sketches("--drawings", metavar="PATH", help="use these sketches, named by shape, and not the dataset's")
     sketches(
         "--photos", metavar="DIR", help="measure silhouette error against photos named like the sketches"
     )
+    add("--oracle", default="", choices=("labels", "mask"), help="give random labels, or the true mask")
     add("--batch-size", type=count, default=16, metavar="N")
     add("--record", metavar="LABEL", help="also put the summary on the checkpoint's card, under this label")
     _hosts(parser)
@@ -209,3 +213,39 @@ def _score(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("references", metavar="REFERENCES")
     _report(parser)
+
+
+def _study(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "--config.KEY=VALUE changes a setting in every run that has it."
+    add = parser.add_argument
+    add("name", metavar="NAME", help="style, unified, categories, masks, techniques, embedding, or all")
+    add("dataset", metavar="DATASET", help="from `sketchzoo build`")
+    add("--workdir", required=True, metavar="DIR", help="for the runs, which studies share; local, or gs://")
+    add(
+        "-o",
+        "--output",
+        default="results",
+        metavar="DIR",
+        help="gets NAME.csv and NAME.png (default: results)",
+    )
+    add("--size", default="small", choices=("small", "paper"))
+    add("--category", default="chair", help="the main one (default: chair)")
+    add("--others", action="append", metavar="DATASET", help="repeatable: further categories")
+    add("--sketches", metavar="DIR", help="also score on these human sketches, by silhouette error")
+    add("--photos", metavar="DIR", help="what those show, under the same names")
+    add(
+        "--helper",
+        action="append",
+        dest="helpers",
+        metavar="CHECKPOINT",
+        help="a mask network or simplifier to use",
+    )
+    add(
+        "--model",
+        action="append",
+        dest="models",
+        metavar="NAME",
+        help="repeatable (default: all six baselines)",
+    )
+    add("--psgn-seeds", type=count, default=3, metavar="N", help="default: 3")
+    _hosts(parser)

@@ -9,6 +9,7 @@ from typing import Any
 from sketchzoo import datasets, experiments, sketches, zoo
 from sketchzoo.geometry.errors import InputError
 
+_STOPPED = 128 + signal.SIGTERM  # so that a script does not take the work for finished
 _log = logging.getLogger(__name__)
 
 
@@ -16,9 +17,8 @@ def reconstruct(args: Namespace) -> int:
     jobs = zoo.plan_outputs(args.sketches, args.output, args.same_object, args.format, args.preview)
     zoo.use_compilation_cache()
     model = zoo.load(args.model) if args.model else zoo.load()
-    model.warn_of_unused(view=args.view is not None, hints=bool(args.inside or args.outside))
-    failures = zoo.reconstruct_files(model, jobs, view=args.view, height=args.height, preview=args.preview)
-    return 2 if failures else 0
+    options = _picked(args, "view", "inside", "outside", "height", "preview")
+    return 2 if zoo.reconstruct_files(model, jobs, **options) else 0
 
 
 def models(args: Namespace) -> None:
@@ -26,10 +26,10 @@ def models(args: Namespace) -> None:
 
 
 def render(args: Namespace) -> int:
-    status = 0
+    status, redraw = 0, zoo.load(zoo.DEFAULT_SIMPLIFIER).redraw if args.style == "unified" else None
     for source in datasets.open_collection(args.mesh, up=args.up, front=args.front):
         try:
-            count = sketches.write_views(source.load(), source.id, args.output, args.style, args.seed)
+            count = sketches.write_views(source.load(), source.id, args.output, args.style, args.seed, redraw)
             print(f"Wrote {count} views of {source.id} to {args.output}")
         except InputError as error:
             _log.error("sketchzoo: %s", error)
@@ -54,10 +54,16 @@ def build(args: Namespace) -> None:
         credit=args.credit,
     )
     beam_options = None if args.beam is None else shlex.split(args.beam)
+    simplifier = args.simplifier or zoo.DEFAULT_SIMPLIFIER
+    if args.simplifier:
+        zoo.load_helper(simplifier, "sketch")  # a wrong name is found before the build
+    dataset = datasets.build_dataset(
+        recipe, args.output, workers=args.workers, beam_options=beam_options, overwrite=args.overwrite
+    )
     print(
-        datasets.build_dataset(
-            recipe, args.output, workers=args.workers, beam_options=beam_options, overwrite=args.overwrite
-        )
+        datasets.add_unified(args.output, simplifier, args.overwrite)
+        if args.unified or args.simplifier
+        else dataset
     )
 
 
@@ -67,7 +73,7 @@ def train(args: Namespace) -> int:
     _join_hosts(args)
     for config, workdir in runs:
         if experiments.train(config, workdir, command=args.command).step < config.steps:
-            return 128 + signal.SIGTERM  # so that a script does not take the run for finished
+            return _STOPPED
     return 0
 
 
@@ -84,8 +90,10 @@ def evaluate(args: Namespace) -> None:
     if args.record:
         zoo.check_recordable(args.model)
     if args.photos:
-        if args.category or (args.protocol, args.split) != ("paper", "test"):
-            raise InputError("--photos has its own protocol, and takes no --protocol, --split or --category")
+        if args.category or args.oracle or (args.protocol, args.split) != ("paper", "test"):
+            raise InputError(
+                "--photos has its own protocol, and takes no --protocol, --split, --category or --oracle"
+            )
         report = experiments.evaluate_on_photos(model, args.data, args.photos, output=args.output)
     else:
         report = experiments.evaluate(
@@ -96,6 +104,7 @@ def evaluate(args: Namespace) -> None:
             drawings=args.drawings,
             categories=tuple(args.category),
             protocol=args.protocol,
+            oracle=args.oracle,
             batch_size=args.batch_size,
             output=args.output,
         )
@@ -107,13 +116,32 @@ def evaluate(args: Namespace) -> None:
 
 def compare(args: Namespace) -> None:
     zoo.use_compilation_cache()
-    options = {name: getattr(args, name) for name in ("split", "drawings", "sketches", "photos", "record")}
+    options = _picked(args, "split", "drawings", "sketches", "photos", "record")
     print(experiments.compare(args.dataset, args.models, output=args.output, **options), end="")
 
 
 def score(args: Namespace) -> None:
     zoo.use_compilation_cache()
     print(experiments.score(args.predictions, args.references, protocol=args.protocol, output=args.output))
+
+
+def study(args: Namespace) -> int:
+    zoo.keep_freed_memory()
+    _join_hosts(args)
+    lists = {
+        name: tuple(value) for name, value in _picked(args, "others", "helpers", "models").items() if value
+    }
+    options = _picked(args, "size", "category", "sketches", "photos", "psgn_seeds", "overrides", "command")
+    try:
+        lab = experiments.Lab(args.dataset, args.workdir, **lists, **options)
+        print("Wrote", ", ".join(map(str, experiments.run_study(args.name, lab, args.output))))
+    except experiments.Preempted:
+        return _STOPPED
+    return 0
+
+
+def _picked(args: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names}
 
 
 def _sources(args: Namespace) -> list[Any]:

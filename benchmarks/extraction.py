@@ -28,7 +28,7 @@ def main() -> None:
 
     model, dataset, rows = zoo.load(args.model), datasets.Dataset(args.dataset), []
     for shape in dataset.shapes("test")[: args.shapes]:
-        batch = {"sketch": model.prepare(dataset.test_sketch(shape, "stylized"))[None]}
+        batch = model.batch(dataset.test_sketch(shape, "stylized"))
         field = model.module.field(
             model.variables, model.module.apply(model.variables, batch)["embedding"][0]
         )

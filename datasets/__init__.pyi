@@ -9,3 +9,4 @@ from .planning import plan_dataset as plan_dataset
 from .procedural import procedural_sources as procedural_sources
 from .recipe import Recipe as Recipe
 from .splits import assign_splits as assign_splits
+from .unified import add_unified as add_unified

@@ -30,7 +30,7 @@ class SketchShapes(tfds.core.dataset_builder.FileReaderBuilder):
     VERSION = tfds.core.Version(tables.TFDS_VERSION)
     BUILDER_CONFIGS: ClassVar = [
         tfds.core.BuilderConfig(name=name, description=description)
-        for name, description in tables.TABLES.items()
+        for name, description in tables.ALL_TABLES.items()
     ]
 
     def __init__(self, recipe: Recipe | None = None, file_format: str = "array_record", **kwargs: Any):
@@ -46,6 +46,10 @@ class SketchShapes(tfds.core.dataset_builder.FileReaderBuilder):
         if self._recipe is None:
             raise InputError(f"{self.data_dir_root}: no such dataset; make one with `sketchzoo build`")
         build_dataset(self._recipe, self.data_dir_root)
+        if self.builder_config.name == "unified" and not Dataset(self.data_dir_root).simplifier:
+            raise InputError(
+                f"{self.data_dir_root}: has no unified config yet; `datasets.add_unified` makes it"
+            )
         self.info.read_from_directory(self.data_dir)
 
     _download_and_prepare = download_and_prepare
@@ -116,22 +120,7 @@ def _write_metadata(recipe: Recipe, folder: epath.Path, shards: Sequence[Shard])
         raise InputError(f"{folder}: no mesh could be read, so there is no dataset")
 
     for table in tables.TABLES:
-        split_infos = [
-            tfds.core.SplitInfo(
-                name=name,
-                shard_lengths=split["shard_lengths"][table],
-                num_bytes=sum(shard.path(table).stat().length for shard in shards if shard.split == name),
-            )
-            for name, split in splits.items()
-            if any(split["shard_lengths"][table])
-        ]
-        if not split_infos:
-            (folder / tables.TFDS_NAME / table).rmtree(missing_ok=True)
-        else:
-            builder = SketchShapes(data_dir=folder, config=table)
-            builder.info.set_splits(tfds.core.SplitDict(split_infos))
-            builder.info.write_to_directory(builder.data_dir)
-
+        write_table_info(folder, table, splits)
     manifest = {
         "format_version": tables.FORMAT_VERSION,
         "fingerprint": recipe.fingerprint,
@@ -141,3 +130,21 @@ def _write_metadata(recipe: Recipe, folder: epath.Path, shards: Sequence[Shard])
         "splits": splits,
     }
     write_json(folder / MANIFEST_NAME, manifest)
+
+
+def write_table_info(folder: epath.Path, table: str, splits: dict[str, dict]) -> None:
+    """TFDS's own metadata, from the manifest's `splits`. A table with no records is removed."""
+
+    def split_info(name: str, lengths: list[int]) -> tfds.core.SplitInfo:
+        shards = (
+            folder / tables.shard_name(table, name, index, len(lengths)) for index in range(len(lengths))
+        )
+        return tfds.core.SplitInfo(name, lengths, sum(shard.stat().length for shard in shards))
+
+    lengths = {name: split["shard_lengths"][table] for name, split in splits.items()}
+    if infos := [split_info(name, counts) for name, counts in lengths.items() if any(counts)]:
+        builder = SketchShapes(data_dir=folder, config=table)
+        builder.info.set_splits(tfds.core.SplitDict(infos))
+        builder.info.write_to_directory(builder.data_dir)
+    else:
+        (folder / tables.TFDS_NAME / table).rmtree(missing_ok=True)

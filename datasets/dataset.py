@@ -6,6 +6,7 @@ import io
 import itertools
 import json
 import os
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,13 +22,15 @@ from sketchzoo.geometry.cameras import VIEW_COUNT
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.seeds import random_stream
 from sketchzoo.geometry.storage import PathLike, cache_folder, copy_file, is_remote
+from sketchzoo.sketches.strokes import NAIVE_WIDTH, Strokes
 
 MANIFEST_NAME = "dataset.json"
-STYLES = ("naive", "stylized", "human")
+STYLES = ("naive", "stylized", "unified", "human")
 
 _RECORDS_PER_SHAPE = {
     "naive": VIEW_COUNT,
     "stylized": VIEW_COUNT,
+    "unified": VIEW_COUNT,
     "surface": tables.SURFACE_CHUNKS,
     "occupancy": tables.OCCUPANCY_CHUNKS,
     "mesh": 1,
@@ -45,10 +48,14 @@ class Shape(NamedTuple):
 
 
 class Dataset:
-    """A folder made by `sketchzoo build`. A remote one's files are cached locally as they are first read."""
+    """A folder made by `sketchzoo build`. A remote one's files are cached locally as they are first read.
 
-    def __init__(self, folder: PathLike):
+    Up to `memory` bytes of what training decodes are kept, which pays when many runs share a small dataset.
+    """
+
+    def __init__(self, folder: PathLike, memory: int = 0):
         self.folder = epath.Path(folder)
+        self._memory, self._used, self._remembered = memory, 0, dict[Hashable, Record]()
         path = self.folder / MANIFEST_NAME
         if not path.exists():
             raise InputError(f"{folder}: no finished dataset here; make one with `sketchzoo build`")
@@ -62,6 +69,7 @@ class Dataset:
         self.fingerprint: str = self._manifest["fingerprint"]
         self.credit: str = self._manifest["credit"]
         self.skipped: list[str] = self._manifest["skipped"]
+        self.simplifier: dict[str, str] | None = self._manifest.get("simplifier")  # that made `unified`
         self._starts = {
             (name, table): list(itertools.accumulate(lengths, initial=0))
             for name, split in self._manifest["splits"].items()
@@ -91,6 +99,8 @@ class Dataset:
 
         Pictures come as uint8 [h, w].
         """
+        if table == "unified" and not self.simplifier:
+            raise InputError(f"{self.folder}: has no unified sketches; build it again with --unified")
         first = shape.first_drawing if table == "human" else shape.position * _RECORDS_PER_SHAPE[table]
         starts = self._starts[shape.split, table]
         shard = bisect.bisect_right(starts, first + index) - 1
@@ -107,19 +117,49 @@ class Dataset:
         record = _columns(table, columns).deserialize_example_np(serialized, decoders=pictures)
         return record | {column: np.asarray(Image.open(io.BytesIO(record[column]))) for column in pictures}
 
+    def remembered(self, key: Hashable, decode: Callable[[], Record]) -> Record:
+        if (record := self._remembered.get(key)) is None:
+            record = decode()
+            self._used += sum(array.nbytes for array in record.values())
+            self._remembered[key] = record
+            if self._used > self._memory:
+                self._used, self._remembered = 0, {}
+        return record
+
     def mesh(self, shape: Shape) -> trimesh.Trimesh:
         return trimesh.Trimesh(**self.read("mesh", shape, 0, ("vertices", "faces")), process=False)
 
-    def test_sketch(self, shape: Shape, style: str) -> np.ndarray:
-        """uint8 [h, w]: the shape's one fixed random view, the same for every model (section 7.1)."""
+    def chunk(self, table: str, shape: Shape, index: int, columns: tuple[str, ...]) -> Record:
+        """`read`, remembered."""
+        arguments = (table, shape, index, columns)
+        return self.remembered(arguments, lambda: self.read(*arguments))
+
+    def cloud(self, shape: Shape, count: int) -> np.ndarray:
+        """float32 [count, 3]: the same points on the shape's surface each time."""
+        if count > tables.SURFACE_CHUNK_SIZE:
+            raise InputError(f"regression.points: must be at most {tables.SURFACE_CHUNK_SIZE}, not {count}")
+        return self.chunk("surface", shape, 0, ("points",))["points"][:count].astype(np.float32)
+
+    def strokes(self, shape: Shape, view: int) -> Strokes:
+        """Those of the naive sketch."""
+        record = self.read("naive", shape, view, ("stroke_points", "stroke_lengths"))
+        widths = np.full(len(record["stroke_lengths"]), NAIVE_WIDTH, np.float32)
+        return Strokes(record["stroke_points"].astype(np.float32), record["stroke_lengths"], widths)
+
+    def test_view(self, shape: Shape, style: str) -> int:
+        """The shape's one fixed random view, the same for every model (section 7.1)."""
         count = shape.drawings if style == "human" else VIEW_COUNT
-        index = int(random_stream("test view", shape.id).integers(count))
-        return self.read(style, shape, index, ("sketch",))["sketch"]
+        return int(random_stream("test view", shape.id).integers(count))
+
+    def test_sketch(self, shape: Shape, style: str, column: str = "sketch") -> np.ndarray:
+        """uint8 [h, w]: the sketch or the mask of that view."""
+        return self.read(style, shape, self.test_view(shape, style), (column,))[column]
 
     def _local_path(self, name: str) -> str:
         if not is_remote(self.folder):
             return os.fspath(self.folder / name)
-        cached = epath.Path(cache_folder()) / "datasets" / self.fingerprint / name
+        version = self.simplifier["checksum"] if self.simplifier and "/unified/" in name else ""
+        cached = epath.Path(cache_folder()) / "datasets" / f"{self.fingerprint}{version}" / name
         if not cached.exists():
             copy_file(self.folder / name, cached)
         return os.fspath(cached)

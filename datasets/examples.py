@@ -1,6 +1,9 @@
 """Makes one example for a model from a dataset's records."""
 
+import bisect
 import dataclasses
+import functools
+import itertools
 import math
 
 import numpy as np
@@ -14,27 +17,28 @@ from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.view_maps import mirrored_maps
 from sketchzoo.sketches.framing import frame
 from sketchzoo.sketches.raster import rasterize
-from sketchzoo.sketches.strokes import Strokes
 from sketchzoo.sketches.stylizing import Style, stylize
 from sketchzoo.zoo.batch import Batch, Needs
+
+SKETCH_KINDS = ("naive", "stylized", "restyled", "unified")
 
 
 @dataclasses.dataclass(frozen=True)
 class SketchMix:
-    """The shares of the three kinds of sketch, and how the fresh ones vary."""
+    """The shares of the four kinds of sketch, and how the fresh ones vary."""
 
     naive: float = 0.0
     stylized: float = 1.0
     restyled: float = 0.0  # the naive strokes, deformed afresh each time
+    unified: float = 0.0  # the stylized sketch after the dataset's simplifier
     line_width: tuple[float, float] = (2.5, 2.5)  # range of a restyled sketch's mean width, in pixels
     looseness: tuple[float, float] = (1.0, 1.0)  # range of the factor on the paper's deformations
     oversketching: tuple[float, float] = (1.0, 1.0)  # range of the factor on the chance of a second trace
     mirror: bool = False  # flips half of the examples, sketch and shape together
 
     def __post_init__(self) -> None:
-        shares = (self.naive, self.stylized, self.restyled)
-        if min(shares) < 0 or not any(shares):
-            raise InputError("data.sketches: naive, stylized and restyled must be shares, not all zero")
+        if min(self._shares) < 0 or not any(self._shares):
+            raise InputError(f"data.sketches: {', '.join(SKETCH_KINDS)} must be shares, not all zero")
         for name in ("line_width", "looseness", "oversketching"):
             bounds = getattr(self, name)
             if (
@@ -44,15 +48,13 @@ class SketchMix:
             ):
                 raise InputError(f"data.sketches.{name}: must be a range such as 0.5,1, not {bounds}")
 
+    @property
+    def _shares(self) -> list[float]:
+        return [getattr(self, kind) for kind in SKETCH_KINDS]
+
     def draw_kind(self, rng: np.random.Generator) -> str:
-        chance = rng.random() * (self.naive + self.stylized + self.restyled)
-        return (
-            "naive"
-            if chance < self.naive
-            else "stylized"
-            if chance < self.naive + self.stylized
-            else "restyled"
-        )
+        bounds = list(itertools.accumulate(self._shares))
+        return SKETCH_KINDS[bisect.bisect(bounds, rng.random() * bounds[-1])]
 
     def draw_style(self, rng: np.random.Generator) -> Style:
         paper, looseness = Style(), rng.uniform(*self.looseness)
@@ -93,6 +95,8 @@ def make_example(
             example[field] = np.concatenate(parts).astype(dtype)
     if needs.voxels:
         example["voxels"] = shape_voxels(dataset, shape, needs.voxels)
+    if needs.cloud:
+        example["cloud"] = dataset.cloud(shape, needs.cloud)
     return _mirrored(example) if mix.mirror and rng.random() < 0.5 else example
 
 
@@ -100,21 +104,22 @@ def _picture(
     dataset: Dataset, shape: Shape, view: int, needs: Needs, mix: SketchMix, rng: np.random.Generator
 ) -> Batch:
     extras = ("mask",) * needs.mask + ("camera",) * needs.view
-    if (kind := mix.draw_kind(rng)) == "restyled":
-        record = dataset.read("naive", shape, view, ("stroke_points", "stroke_lengths", *extras))
-        lengths = record["stroke_lengths"]
-        strokes = Strokes(
-            record["stroke_points"].astype(np.float32), lengths, np.ones(len(lengths), np.float32)
-        )
-        drawing = rasterize(stylize(strokes, rng, mix.draw_style(rng)))
-    else:
-        record = dataset.read(kind, shape, view, ("sketch", *extras))
-        drawing = record["sketch"]
+    framed = functools.partial(_framed, dataset, shape, view, needs)
+    if (kind := mix.draw_kind(rng)) != "restyled":
+        key = (kind, shape, view, needs.sketch_size, needs.clean, extras)
+        return dataset.remembered(key, lambda: framed(dataset.read(kind, shape, view, ("sketch", *extras))))
+    drawing = rasterize(stylize(dataset.strokes(shape, view), rng, mix.draw_style(rng)))
+    return framed({"sketch": drawing} | (dataset.read("naive", shape, view, extras) if extras else {}))
 
+
+def _framed(dataset: Dataset, shape: Shape, view: int, needs: Needs, record: tables.Record) -> Batch:
+    drawing = record["sketch"]
     sketch, framing = frame(drawing, needs.sketch_size)
     picture = {"sketch": sketch}
     if needs.mask:
         picture["mask"] = framing.map_mask(record["mask"])
+    if needs.clean:
+        picture["clean"] = framing.map_drawing(dataset.read("naive", shape, view, ("sketch",))["sketch"])
     if needs.view:
         azimuth, elevation, distance = record["camera"]
         side = len(drawing)
@@ -135,16 +140,16 @@ def _chunks(
     if count > chunks * size:
         raise InputError(f"the model asks for {count} {table} samples, and a dataset holds {chunks * size}")
     chosen = rng.permutation(chunks)[: math.ceil(count / size)]
-    records = [dataset.read(table, shape, int(chunk), columns) for chunk in chosen]
+    records = [dataset.chunk(table, shape, int(chunk), columns) for chunk in chosen]
     start = rng.integers(len(chosen) * size - count + 1)
     return {column: np.concatenate([record[column] for record in records])[start:] for column in columns}
 
 
 def _mirrored(example: Batch) -> Batch:
     flipped = dict(example)
-    for field in example.keys() & {"sketch", "mask"}:
+    for field in example.keys() & {"sketch", "mask", "clean"}:
         flipped[field] = example[field][..., ::-1]
-    for field in example.keys() & {"points", "normals", "queries"}:
+    for field in example.keys() & {"points", "normals", "queries", "cloud"}:
         flipped[field] = example[field] * np.array([-1, 1, 1], np.float32)
     if "voxels" in example:
         flipped["voxels"] = example["voxels"][::-1]

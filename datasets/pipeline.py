@@ -13,11 +13,12 @@ import grain
 import numpy as np
 
 from sketchzoo.datasets.dataset import Dataset, Shape
+from sketchzoo.datasets.distances import shape_sigmas
 from sketchzoo.datasets.examples import SketchMix, make_example
 from sketchzoo.geometry.cameras import VIEW_COUNT
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.seeds import random_stream
-from sketchzoo.zoo.batch import Batch, Needs
+from sketchzoo.zoo.batch import Batch, Needs, stack
 
 _ENDLESS = 2**40
 
@@ -61,10 +62,17 @@ class DatasetFeed:
         ]
         self.validation_size = len(self._validation)
         self.trained_on = [shape.identity for shapes in self._shapes for shape in shapes]
-        self.sources = [
+        self.sources: list[dict] = [
             {"fingerprint": dataset.fingerprint, "credit": dataset.credit, "shapes": len(shapes)}
             for dataset, shapes in zip(datasets, self._shapes, strict=True)
         ]
+        if mix.unified:
+            self.sources[0]["helpers"] = {"sketch": _shared_simplifier(datasets)}
+        if needs.cloud:
+            members = [
+                (dataset, s) for dataset, shapes in zip(datasets, self._shapes, strict=True) for s in shapes
+            ]
+            self._sigmas = np.split(shape_sigmas(members, needs.cloud), np.cumsum([*map(len, self._shapes)]))
 
     def batches(self, first_step: int, batch_size: int, rows: Sequence[int]) -> Generator[Batch]:
         steps = grain.MapDataset.range(first_step, _ENDLESS)
@@ -79,7 +87,7 @@ class DatasetFeed:
 
     def validation_examples(self, indices: Sequence[int]) -> Batch:
         mix = dataclasses.replace(self._mix, mirror=False)
-        return _stack(
+        return stack(
             [
                 make_example(self._datasets[0], shape, view, self._needs, mix, random_stream(shape.id, view))
                 for shape, view in (self._validation[index] for index in indices)
@@ -87,14 +95,15 @@ class DatasetFeed:
         )
 
     def _batch(self, batch_size: int, rows: Sequence[int], step: int) -> Batch:
-        return _stack([self._example(step * batch_size + int(row)) for row in rows])
+        return stack([self._example(step * batch_size + int(row)) for row in rows])
 
     def _example(self, position: int) -> Batch:
         source, shape, view = self._order[position]
         rng = random_stream(self._seed, "example", position)
-        return make_example(
+        example = make_example(
             self._datasets[source], self._shapes[source][shape], view, self._needs, self._mix, rng
         )
+        return example | {"sigma": self._sigmas[source][shape]} if self._needs.cloud else example
 
 
 def _live_as_long_as_the_trainer(*_: int) -> None:
@@ -113,8 +122,13 @@ def _locate(source: int, index: int) -> tuple[int, int, int]:
     return source, *divmod(index, VIEW_COUNT)
 
 
-def _stack(examples: Sequence[Batch]) -> Batch:
-    return {field: np.stack([example[field] for example in examples]) for field in examples[0]}
+def _shared_simplifier(datasets: Sequence[Dataset]) -> dict[str, str] | None:
+    for dataset in datasets:
+        if not dataset.simplifier:
+            raise InputError(f"{dataset.folder}: has no unified sketches; build it again with --unified")
+        if datasets[0].simplifier and dataset.simplifier["checksum"] != datasets[0].simplifier["checksum"]:
+            raise InputError(f"{dataset.folder}: was unified by another simplifier than {datasets[0].folder}")
+    return datasets[0].simplifier
 
 
 def _check_training_shapes(

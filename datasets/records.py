@@ -50,7 +50,7 @@ def shape_records(source: ShapeSource, drawings: Sequence[StoredFile], seed: int
         try:
             sketch = decode_drawing(drawing.read(), drawing.name)
             records["human"].append(
-                {"file_name": os.fsencode(drawing.name).decode(errors="replace"), "sketch": _png(sketch)}
+                {"file_name": os.fsencode(drawing.name).decode(errors="replace"), "sketch": to_png(sketch)}
             )
         except InputError as error:
             problems.append(str(error))
@@ -69,7 +69,7 @@ def shape_records(source: ShapeSource, drawings: Sequence[StoredFile], seed: int
     return ShapeRecords(entry, serialized, problems)
 
 
-def _png(picture: np.ndarray) -> bytes:
+def to_png(picture: np.ndarray) -> bytes:
     file = io.BytesIO()
     Image.fromarray(picture).save(file, "PNG", compress_level=3)
     return file.getvalue()
@@ -83,7 +83,7 @@ def _view_records(mesh: trimesh.Trimesh, shape_id: str, seed: int) -> dict[str, 
         shared = {
             "view": index,
             "camera": np.array(dataclasses.astuple(view.camera), np.float32),
-            "mask": _png(view.mask.astype(np.uint8) * 255),
+            "mask": to_png(view.mask.astype(np.uint8) * 255),
         }
         strokes = {
             "stroke_points": view.strokes.points.astype(np.float16),
@@ -92,8 +92,8 @@ def _view_records(mesh: trimesh.Trimesh, shape_id: str, seed: int) -> dict[str, 
         pictures = rasterize(view.strokes), rasterize(stylize(view.strokes, rng))
         if max(picture.min() for picture in pictures) > 127:
             raise InputError(f"{shape_id}: view {index} shows no lines")
-        naive.append(shared | strokes | {"sketch": _png(pictures[0])})
-        stylized.append(shared | {"sketch": _png(pictures[1])})
+        naive.append(shared | strokes | {"sketch": to_png(pictures[0])})
+        stylized.append(shared | {"sketch": to_png(pictures[1])})
     return {"naive": naive, "stylized": stylized}
 
 

@@ -57,18 +57,17 @@ def plan_shards(recipe: Recipe, folder: epath.Path) -> list[Shard]:
     return shards
 
 
+def record_writer(path: epath.Path) -> contextlib.closing[ArrayRecordWriter]:
+    return contextlib.closing(ArrayRecordWriter(os.fspath(path), "group_size:1,zstd:3"))
+
+
 def write_shard(shard: Shard, results: Iterable[ShapeRecords] | None = None) -> None:
     """Streams the shapes' records to disk, one shape in memory at a time. Makes them if not given."""
     report: dict = {"shapes": [], "problems": [], "lengths": dict.fromkeys(tables.TABLES, 0)}
     with tempfile.TemporaryDirectory() as temporary:
         paths = {table: epath.Path(temporary) / table for table in tables.TABLES}
         with contextlib.ExitStack() as stack:
-            writers = {
-                table: stack.enter_context(
-                    contextlib.closing(ArrayRecordWriter(os.fspath(path), "group_size:1,zstd:3"))
-                )
-                for table, path in paths.items()
-            }
+            writers = {table: stack.enter_context(record_writer(path)) for table, path in paths.items()}
             for result in results or itertools.starmap(shape_records, shard.jobs):
                 report["shapes"] += [result.entry] if result.entry else []
                 report["problems"] += result.problems

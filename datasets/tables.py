@@ -14,7 +14,7 @@ TFDS_VERSION = f"{FORMAT_VERSION}.0.0"
 SURFACE_CHUNKS, SURFACE_CHUNK_SIZE = 8, 4096
 OCCUPANCY_CHUNKS, OCCUPANCY_CHUNK_SIZE = 24, 2048
 
-TABLES = {
+TABLES = {  # those that a build makes from the meshes
     "naive": "Each view's clean line drawing, with its strokes, mask and camera.",
     "stylized": "Each view's drawing with deformed strokes, with its mask and camera.",
     "human": "People's drawings of the shapes.",
@@ -22,6 +22,8 @@ TABLES = {
     "occupancy": "Points around each shape and near its surface, labelled inside or not, in chunks.",
     "mesh": "Each shape in the canonical frame.",
 }
+
+ALL_TABLES = TABLES | {"unified": "Each stylized drawing after a simplifier, with its mask and camera."}
 
 Record = dict[str, Any]
 
@@ -39,6 +41,7 @@ def features(table: str) -> tfds.features.FeaturesDict:
         "naive": view
         | {"stroke_points": array(np.float16, None, 2), "stroke_lengths": array(np.int32, None)},
         "stylized": view,
+        "unified": view,
         "human": {"file_name": tfds.features.Text(), "sketch": picture(None)},
         "surface": {
             "points": array(np.float16, SURFACE_CHUNK_SIZE, 3),

@@ -9,5 +9,8 @@ from .evaluation import evaluate as evaluate
 from .evaluation import score as score
 from .exporting import export as export
 from .silhouettes import evaluate_on_photos as evaluate_on_photos
+from .studies.catalogue import run_study as run_study
+from .studies.lab import Lab as Lab
+from .studies.lab import Preempted as Preempted
 from .sweeps import plan_runs as plan_runs
 from .training import train as train

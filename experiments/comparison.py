@@ -67,7 +67,7 @@ def compare(
             if record:
                 label = summary["sketches"] if kind == "human" else f"{split} shapes, {summary['sketches']}"
                 record_score(model.name, label, summary)
-        _gallery(loaded, cases).save(output / f"{kind}.png")
+        model_gallery(loaded, cases).save(output / f"{kind}.png")
     _write_csv(output / "table.csv", summaries)
     (output / "table.md").write_text(table := _markdown(summaries), encoding="utf-8")
     return table
@@ -82,9 +82,10 @@ def _load_by_name(paths: Sequence[str | Path]) -> dict[str, Reconstructor]:
     return by_name if len(by_name) == len(models) else {model.name: model for model in models}
 
 
-def _gallery(models: Mapping[str, Reconstructor], cases: Sequence[Case]) -> Image.Image:
+def model_gallery(models: Mapping[str, Reconstructor], *sets: Sequence[Case]) -> Image.Image:
     """A row for each of some cases drawn at random: the sketch, every model's shape, and the truth."""
-    shown = sorted(cases, key=lambda case: gallery_order(case.id))[:_GALLERY_ROWS]
+    shuffled = (sorted(cases, key=lambda case: gallery_order(case.id)) for cases in sets)
+    shown = [case for cases in shuffled for case in cases[: _GALLERY_ROWS // len(sets)]]
     columns: list[list[np.ndarray]] = [
         [sketch_picture(case) for case in shown],
         *(list(map(picture_of, model_predictor(model)(shown))) for model in models.values()),

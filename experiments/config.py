@@ -20,7 +20,10 @@ from sketchzoo.geometry.errors import InputError
 
 _CHOICES = {
     "dtype": ("float32", "bfloat16"),
-    "optimizer.schedule": ("constant", "cosine", "steps", "exponential"),
+    "optimizer.schedule": ("constant", "cosine", "linear", "steps", "exponential"),
+    "optimizer.name": ("adam", "adadelta"),
+    "regression.form": ("paper", "released"),
+    "data.masks": ("predicted", "true"),
 }
 _POSITIVE = (
     "steps",
@@ -30,6 +33,8 @@ _POSITIVE = (
     "validate_every",
     "save_every",
     "optimizer.drop_every",
+    "regression.subset",
+    "regression.points",
 )
 _TEXT_LISTS = ("data.path", "data.categories", "init_modules")
 

@@ -157,6 +157,11 @@ def parallel(function: Callable, donate: bool = False) -> Callable:
     return jax.pmap(function, AXIS, donate_argnums=(0,) if donate else ())
 
 
+def all_rows(x: jax.Array) -> jax.Array:
+    """Within a `parallel` function: [n, ...] of each device -> all of them, in the global batch's order."""
+    return jax.lax.all_gather(x, AXIS, tiled=True)
+
+
 def _stacked() -> jax.NamedSharding:
     return jax.NamedSharding(jax.sharding.Mesh(np.array(jax.local_devices()), (AXIS,)), jax.P(AXIS))
 

@@ -4,11 +4,13 @@ import functools
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sketchzoo.datasets.pairs import find_drawings
 from sketchzoo.datasets.splits import SPLITS
+from sketchzoo.experiments.mask_scores import random_points, score_masks
 from sketchzoo.experiments.protocols import find_protocol
 from sketchzoo.experiments.reports import Report
 from sketchzoo.experiments.scoring import Case, Predictor, defect, score_cases
@@ -18,10 +20,16 @@ from sketchzoo.geometry.reading import SHAPE_SUFFIXES, load_shape
 from sketchzoo.geometry.seeds import random_stream
 from sketchzoo.geometry.storage import PathLike
 from sketchzoo.sketches.reading import decode_drawing
+from sketchzoo.zoo.batch import Batch
 from sketchzoo.zoo.cards import shape_tag
 from sketchzoo.zoo.contract import Shape
 from sketchzoo.zoo.reconstructor import BATCH_SIZE, Reconstructor
 
+if TYPE_CHECKING:
+    from sketchzoo.datasets.dataset import Dataset
+    from sketchzoo.datasets.dataset import Shape as DatasetShape
+
+_ORACLES = ("labels", "mask")
 _log = logging.getLogger(__name__)
 
 
@@ -34,12 +42,15 @@ def evaluate(
     drawings: str | Path | None = None,
     categories: tuple[str, ...] = (),
     protocol: str = "paper",
+    oracle: str = "",
     batch_size: int = BATCH_SIZE,
     output: PathLike | None = None,
 ) -> Report:
     """Reconstructs one fixed random view of each shape from its pixels alone, and scores it.
 
     `drawings` is a folder or zip of sketches named by shape, to use in place of the dataset's own.
+    A model that reads a mask can be told more by an `oracle`: random `labels`, or the true `mask`.
+    A mask network is scored on its masks.
     """
     from sketchzoo.datasets.dataset import Dataset  # `score` has no need to load TFDS
 
@@ -48,18 +59,31 @@ def evaluate(
     shapes, ids = data.shapes(split, categories), {case.id for case in cases}
     if len(cases) < len(shapes):
         _log.warning("%d of %d shapes have no such sketch", len(shapes) - len(cases), len(shapes))
-    seen = [shape.id for shape in shapes if shape.id in ids and shape_tag(shape.identity) in model.trained_on]
-    if seen and split != "train":
-        raise InputError(
-            f"{dataset}: {model.name} was trained on {len(seen)} of these {split} shapes, such as {seen[0]}"
-        )
+    if split != "train":
+        check_unseen(model, data, [shape for shape in shapes if shape.id in ids])
     about = {
         "model": Path(model.name).name,
         "dataset": data.fingerprint,
         "split": split,
         "sketches": Path(drawings).name if drawings else style,
     }
-    return score_cases(cases, model_predictor(model, batch_size), chosen_protocol, about, output)
+    makes_masks = "mask" in model.module.provides()
+    if oracle and (oracle not in _ORACLES or "mask" not in model.helpers):
+        raise InputError(f"oracle: must be {' or '.join(_ORACLES)}, and is for a model that reads a mask")
+    if (oracle or makes_masks) and not cases[0].mask:
+        raise InputError(f"{dataset}: only its own rendered sketches have true masks")
+    if makes_masks:
+        return score_masks(model, cases, about, output)
+    about |= {"oracle": oracle} if oracle else {}
+    return score_cases(cases, model_predictor(model, batch_size, oracle), chosen_protocol, about, output)
+
+
+def check_unseen(model: Reconstructor, data: "Dataset", shapes: Sequence["DatasetShape"]) -> None:
+    if seen := [shape for shape in shapes if shape_tag(shape.identity) in model.trained_on]:
+        raise InputError(
+            f"{data.folder}: {model.name} was trained on {len(seen)} of these {seen[0].split} shapes, "
+            f"such as {seen[0].id}"
+        )
 
 
 def dataset_cases(
@@ -91,17 +115,24 @@ def dataset_cases(
     if not sketches:
         wanted = f"{' or '.join(categories)} shapes".strip()
         raise InputError(f"{dataset}: its {split} split has no {wanted} with {drawings or style} sketches")
+    has_masks = not drawings and style != "human"
     return [
-        Case(shape.id, shape.category, functools.partial(data.mesh, shape), sketches[shape.id])
+        Case(
+            shape.id,
+            shape.category,
+            functools.partial(data.mesh, shape),
+            sketches[shape.id],
+            functools.partial(data.test_sketch, shape, style, "mask") if has_masks else None,
+        )
         for shape in shapes
         if shape.id in sketches
     ]
 
 
-def model_predictor(model: Reconstructor, batch_size: int = BATCH_SIZE) -> Predictor:
+def model_predictor(model: Reconstructor, batch_size: int = BATCH_SIZE, oracle: str = "") -> Predictor:
     def predict(cases: Sequence[Case]) -> Iterator[Shape | str]:
         for start in range(0, len(cases), batch_size):
-            prepared = [_prepared(model, case) for case in cases[start : start + batch_size]]
+            prepared = [_prepared(model, case, oracle) for case in cases[start : start + batch_size]]
             shapes = model.shapes([sketch for sketch in prepared if not isinstance(sketch, str)], batch_size)
             yield from (sketch if isinstance(sketch, str) else next(shapes) for sketch in prepared)
 
@@ -183,10 +214,13 @@ def _fixed_drawing(shape_id: str, files: Sequence[StoredFile]) -> np.ndarray:
     return decode_drawing(file.read(), str(file))
 
 
-def _prepared(model: Reconstructor, case: Case) -> np.ndarray | str:
+def _prepared(model: Reconstructor, case: Case, oracle: str) -> Batch | str:
     assert case.sketch
     try:
-        return model.prepare(case.sketch())
+        if oracle == "labels":
+            points = random_points(case)
+            return model.prepare(case.sketch(), points["inside"], points["outside"])
+        return model.prepare(case.sketch(), true_mask=case.mask() if oracle and case.mask else None)
     except InputError as error:
         return str(error)
 

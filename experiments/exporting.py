@@ -33,20 +33,21 @@ def export(
         )
     variables = snapshots.read(step)["variables"]
     variables = checkpoint.to_half(variables) if half else variables
-    helpers = checkpoint.load_helpers(run.helpers, output, {})
+    fed_by = {field: helper for source in run.sources for field, helper in source.get("helpers", {}).items()}
+    names = {field: helper["name"] for field, helper in fed_by.items()} | run.helpers
+    helpers = checkpoint.load_helpers(names, output, {h["name"]: h["checksum"] for h in fed_by.values()})
+    redrawn = {"simplifier": names["sketch"]} if "sketch" in names else {}
 
     card = Card(
         architecture=run.config["architecture"],
         config=run.config,
-        framing={"ink_share": INK_SHARE, "size": run.sketch_size},
+        framing={"ink_share": INK_SHARE, "size": run.sketch_size} | redrawn,
         training_data=run.inherited_sources + run.sources,
         command=run.command,
         compute={"step": step, "steps_trained": progress.step, "seconds": progress.seconds},
         scores=[],
         checksums={},
-        helper_checksums={
-            run.helpers[field]: helper.card.checksum for field, helper in helpers.items() if helper.card
-        },
+        helper_checksums={names[field]: helper.reference["checksum"] for field, helper in helpers.items()},
     )
     _check_room(output, overwrite)
     return checkpoint.save(output, variables, card, run.trained_on)

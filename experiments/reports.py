@@ -42,7 +42,8 @@ class Report:
     def __str__(self) -> str:
         lines = [
             f"Protocol {self.protocol.name}: {self.protocol.description}",
-            f"{len(self.rows)} shapes, {self.summary['failures']} failed",
+            f"{len(self.rows)} shapes, {self.summary['failures']} failed"
+            + (f"; given {self.about['oracle']} by an oracle" if "oracle" in self.about else ""),
             f"{'':22}{'mean':>9}{'95% interval':>21}{'perfect':>9}",
         ]
         for name, values in self.summary["metrics"].items():

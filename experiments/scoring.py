@@ -33,6 +33,7 @@ class Case:
     category: str
     reference: Callable[[], Any]  # a shape, or a photo
     sketch: Callable[[], np.ndarray] | None = None
+    mask: Callable[[], np.ndarray] | None = None  # the true one, over the sketch
 
 
 Predictor = Callable[[Sequence[Case]], Iterable[Shape | str]]
@@ -57,13 +58,15 @@ def score_cases(
     protocol: Protocol,
     about: dict[str, Any],
     output: PathLike | None,
+    with_perfect: bool = True,
 ) -> Report:
     def own_rows() -> list[dict]:
         share = devices.own_share(list(cases))
         pool = joblib.Parallel(
             min(joblib.cpu_count(), 8), prefer="threads", return_as="generator", batch_size=1
         )
-        rows = pool(joblib.delayed(_row)(*pair, protocol) for pair in zip(share, predict(share), strict=True))
+        pairs = zip(share, predict(share), strict=True)
+        rows = pool(joblib.delayed(_row)(*pair, protocol, with_perfect) for pair in pairs)
         return list(
             tqdm.tqdm(rows, total=len(share), unit="shape", disable=None if devices.is_leader() else True)
         )
@@ -77,14 +80,14 @@ def score_cases(
     return report
 
 
-def _row(case: Case, prediction: Shape | str, protocol: Protocol) -> dict:
+def _row(case: Case, prediction: Shape | str, protocol: Protocol, with_perfect: bool) -> dict:
     reference = case.reference()
     score, failure = protocol.scorer(reference, case.id), defect(prediction)
     if not (failure or isinstance(prediction, str)):
         scores = score(prediction)
         if not all(value is None or np.isfinite(value) for value in scores.values()):
             failure = "not finite"
-    perfect = score(reference) if protocol.has_perfect_score else {}
+    perfect = score(reference) if protocol.has_perfect_score and with_perfect else {}
     if failure:
         # Distances are those of one point at the centre, and every measure of overlap is zero.
         centre = reference.bounds.mean(axis=0) if protocol.has_perfect_score else np.zeros(3)

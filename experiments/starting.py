@@ -6,6 +6,7 @@ import logging
 import jax
 import numpy as np
 from etils import epath
+from flax import traverse_util
 from ml_collections import ConfigDict
 
 from sketchzoo.datasets.feed import Feed
@@ -59,16 +60,15 @@ def _with_modules(variables: Variables, checkpoint: str, modules: tuple[str, ...
     """Replaces those top-level submodules' variables with a checkpoint's."""
 
     def chosen(source: Variables) -> dict:
-        return {
-            collection: {name: tree for name, tree in source.get(collection, {}).items() if name in modules}
-            for collection in variables
-        }
+        return {path: x for path, x in traverse_util.flatten_dict(source).items() if path[1] in modules}
 
     if unknown := set(modules) - variables["params"].keys():
         raise InputError(
             f"config.init_modules: no {min(unknown)}; there are {', '.join(variables['params'])}"
         )
-    taken = jax.device_get(chosen(load(checkpoint).variables))
-    if jax.tree.map(np.shape, taken) != jax.tree.map(np.shape, chosen(variables)):
+    offered, wanted = jax.device_get(chosen(load(checkpoint).variables)), chosen(variables)
+    if "branches" in variables["params"]:  # which can stand in for the encoder's first convolution
+        offered = {path: x for path, x in offered.items() if path in wanted or "conv1" not in path}
+    if jax.tree.map(np.shape, offered) != jax.tree.map(np.shape, wanted):
         raise InputError(f"{checkpoint}: its weights do not fit this config's architecture and size")
-    return {collection: variables[collection] | taken[collection] for collection in variables}
+    return traverse_util.unflatten_dict(traverse_util.flatten_dict(variables) | offered)

@@ -13,6 +13,7 @@ import optax
 from ml_collections import ConfigDict
 
 from sketchzoo.experiments.devices import AXIS
+from sketchzoo.experiments.regression import training_needs, with_regression
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.zoo.batch import Batch
 from sketchzoo.zoo.contract import Group, Model, Stage, Variables, initialize
@@ -33,6 +34,9 @@ def rate_schedule(settings: ConfigDict, steps: int, stage_drops: tuple[float, ..
     if settings.schedule == "steps":
         drops = np.rint(np.multiply(settings.drop_at or stage_drops, steps))
         return lambda step: undropped(step) * settings.drop_factor ** jnp.sum(step >= drops)
+    if settings.schedule == "linear":
+        flat = min(settings.drop_at, default=0) * steps
+        return lambda step: undropped(step) * jnp.minimum((steps - step) / (steps - flat), 1)
     if settings.schedule == "exponential":
         return lambda step: undropped(step) * settings.drop_factor ** (step / settings.drop_every)
     return undropped
@@ -51,16 +55,14 @@ class Phase:
     @functools.cached_property
     def optimizer(self) -> optax.GradientTransformation:
         settings = self.config.optimizer
-        adam = optax.adamw(
-            rate_schedule(settings, self.stop - self.start, self.stage.drop_at),
-            settings.b1,
-            settings.b2,
-            weight_decay=settings.weight_decay,
-            mask=functools.partial(jax.tree.map_with_path, _is_decayed),
-        )
-        return (
-            optax.chain(optax.clip_by_global_norm(settings.clip_norm), adam) if settings.clip_norm else adam
-        )
+        rate = rate_schedule(settings, self.stop - self.start, self.stage.drop_at)
+        decay, decayed = settings.weight_decay, functools.partial(jax.tree.map_with_path, _is_decayed)
+        if settings.name == "adadelta":
+            update = optax.adadelta(rate, settings.b1, weight_decay=decay, weight_decay_mask=decayed)
+        else:
+            update = optax.adamw(rate, settings.b1, settings.b2, weight_decay=decay, mask=decayed)
+        clipping = optax.clip_by_global_norm(settings.clip_norm)
+        return optax.chain(clipping, update) if settings.clip_norm else update
 
     def fresh_state(self, variables: Variables) -> State:
         optimizers = {
@@ -73,7 +75,9 @@ class Phase:
         """Those of the parallel `train_step` on one device, for lowering it without running anything."""
         size = self.config.batch_size
         state = jax.eval_shape(lambda: self.fresh_state(initialize(self.model, jax.random.key(0))))
-        batch = self.model.needs().blank_batch(size) | {"row": np.arange(size, dtype=np.int32)}
+        batch = training_needs(self.model, self.config).blank_batch(size) | {
+            "row": np.arange(size, dtype=np.int32)
+        }
 
         def stacked(tree: Any, *axes: int) -> Any:
             return jax.tree.map(lambda x: jax.ShapeDtypeStruct((*axes, *x.shape), x.dtype), tree)
@@ -104,7 +108,7 @@ class Phase:
         self, group: Group, variables: Variables, batch: Batch, key: jax.Array, train: bool
     ) -> tuple[Metrics, Any]:
         keys = jax.vmap(jax.random.fold_in, (None, 0))(key, batch["row"])
-        return self.model.apply(
+        values, statistics = self.model.apply(
             variables,
             batch | {"key": keys},
             train=train,
@@ -114,6 +118,9 @@ class Phase:
             mutable=[collection for collection in variables if collection != "params"],
             rngs={"dropout": jax.random.fold_in(keys[0], 0)},
         )
+        if train and self.config.regression.weight:
+            values = with_regression(values, batch, self.config)
+        return {name: value for name, value in values.items() if name != "embedding"}, statistics
 
     def _gradients(self, group: Group, variables: Variables, batch: Batch, key: jax.Array) -> tuple:
         params = variables["params"]

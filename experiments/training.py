@@ -45,7 +45,7 @@ def train(config: ConfigDict, workdir: PathLike, feed: Feed | None = None, comma
     if feed is None:
         from sketchzoo.experiments.feeds import open_feed  # arrays in memory need neither TFDS nor Grain
 
-        feed = devices.on_each(lambda: open_feed(config, model.needs()))
+        feed = devices.on_each(lambda: open_feed(config, model))
 
     with contextlib.ExitStack() as stack:
         stack.enter_context(_naming(workdir))

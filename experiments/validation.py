@@ -28,9 +28,12 @@ def validate(step: Callable, variables: Variables, feed: Feed, batch_size: int) 
 
 
 def validation_picture(model: Model, variables: Variables, feed: Feed) -> np.ndarray:
-    """uint8 [h, w, 3]: a few sketches above their reconstructions, made with the true view or mask."""
+    """uint8 [h, w, 3]: a few sketches above what the model makes of them."""
     indices = np.linspace(0, feed.validation_size - 1, _PICTURES).astype(int)
     batch = feed.validation_examples(indices.tolist())
-    shapes = () if model.provides() else Reconstructor(model, variables).shapes_of(batch)
-    pictures = [*batch["sketch"][:, 0], *(shade(shape, size=128) for shape in shapes)]
+    pictures, network = list(batch["sketch"][:, 0]), Reconstructor(model, variables)
+    if not model.provides():
+        pictures += [shade(shape, size=128) for shape in network.shapes_of(batch)]
+    for field in {"sketch", "mask"} & set(model.provides()):
+        pictures += list(network.predict(batch)[field][:, 0])
     return np.asarray(contact_sheet(pictures, _PICTURES, cell=128))

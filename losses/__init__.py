@@ -2,6 +2,7 @@
 
 from sketchzoo.losses.chamfer_distance import chamfer
 from sketchzoo.losses.earth_movers import Matching, emd, match
+from sketchzoo.losses.embeddings import pairwise_chamfer, regression
 from sketchzoo.losses.meshes import boundary_loss, edge_loss, laplacian_loss, normal_loss, smoothness_loss
 from sketchzoo.losses.neighbours import Neighbours, nearest, nearest_both_ways, nearest_indices
 
@@ -18,5 +19,7 @@ __all__ = [
     "nearest_both_ways",
     "nearest_indices",
     "normal_loss",
+    "pairwise_chamfer",
+    "regression",
     "smoothness_loss",
 ]

@@ -19,6 +19,10 @@ class Framing:
     offset: tuple[float, float]
     size: int  # of the framed picture
 
+    def resized(self, size: int) -> "Framing":
+        zoom = size / self.size
+        return Framing(zoom * self.scale, (zoom * self.offset[0], zoom * self.offset[1]), size)
+
     def map_points(self, points: np.ndarray) -> np.ndarray:
         """[..., 2] in the drawing -> [..., 2] in the framed picture."""
         return np.asarray(points) * self.scale + self.offset
@@ -26,6 +30,15 @@ class Framing:
     def map_mask(self, mask: np.ndarray) -> np.ndarray:
         """[h, w] over the drawing, nonzero inside -> bool [size, size]."""
         return _resample((mask != 0) * np.uint8(255), self.scale, self.offset, self.size) >= 128
+
+    def map_drawing(self, drawing: np.ndarray) -> np.ndarray:
+        """uint8 [h, w], another drawing on the same page -> uint8 [size, size]."""
+        return ~_resample(~drawing, self.scale, self.offset, self.size)
+
+    def unmap_drawing(self, framed: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """uint8 [size, size] -> uint8 `shape`: back on the drawing's page."""
+        offset = (-self.offset[0] / self.scale, -self.offset[1] / self.scale)
+        return ~_resample(~framed, 1 / self.scale, offset, max(shape))[: shape[0], : shape[1]]
 
 
 def frame(drawing: np.ndarray, size: int) -> tuple[np.ndarray, Framing]:

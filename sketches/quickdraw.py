@@ -9,6 +9,7 @@ from sketchzoo.sketches.raster import rasterize
 from sketchzoo.sketches.strokes import NAIVE_WIDTH, PICTURE_SIZE, Strokes
 
 MAX_JSON_BYTES = 2_000_000
+QUICKDRAW_SUFFIXES = (".ndjson", ".json")
 
 _SPAN = 230  # of the picture's 256 pixels
 _ONE_AT_A_TIME = "save the one you want as a file of its own (in .ndjson, each line is a drawing)"
@@ -16,18 +17,31 @@ _ONE_AT_A_TIME = "save the one you want as a file of its own (in .ndjson, each l
 
 def rasterize_quickdraw(data: bytes) -> np.ndarray:
     """One drawing, simplified or raw, as a record or a bare list of strokes -> uint8 [256, 256]."""
+    polylines = _polylines(data)
+    points = _fitted(np.concatenate(polylines), polylines).astype(np.float32)
+    lengths = np.array([len(polyline) for polyline in polylines], np.int32)
+    return rasterize(Strokes(points, lengths, np.full(len(lengths), NAIVE_WIDTH, np.float32)))
+
+
+def quickdraw_to_pixels(data: bytes, points: np.ndarray) -> np.ndarray:
+    """[..., 2] in the strokes' coordinates -> in those of `rasterize_quickdraw`'s picture."""
+    return _fitted(points, _polylines(data))
+
+
+def _fitted(points: np.ndarray, polylines: list[np.ndarray]) -> np.ndarray:
+    drawn = np.concatenate(polylines)
+    low, high = drawn.min(axis=0), drawn.max(axis=0)
+    return (points - (low + high) / 2) * (_SPAN / (high - low).max()) + PICTURE_SIZE / 2
+
+
+def _polylines(data: bytes) -> list[np.ndarray]:
     if len(data) > MAX_JSON_BYTES:
         raise InputError(f"over {MAX_JSON_BYTES // 10**6} MB is too much for one drawing: {_ONE_AT_A_TIME}")
     strokes = [_points(stroke, number) for number, stroke in enumerate(_only_drawing(data), 1)]
     polylines = [stroke for stroke in strokes if len(stroke) > 1]
-    points = np.concatenate([np.zeros((0, 2)), *polylines])
-    if not len(points) or (span := np.ptp(points, axis=0).max()) < 1e-9:
+    if not polylines or np.ptp(np.concatenate(polylines), axis=0).max() < 1e-9:
         raise InputError("the page is blank")
-    points = (points - (points.min(axis=0) + points.max(axis=0)) / 2) * (_SPAN / span) + PICTURE_SIZE / 2
-    lengths = np.array([len(polyline) for polyline in polylines], np.int32)
-    return rasterize(
-        Strokes(points.astype(np.float32), lengths, np.full(len(lengths), NAIVE_WIDTH, np.float32))
-    )
+    return polylines
 
 
 def _only_drawing(data: bytes) -> list[object]:

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.sketches.ink import extract_ink
-from sketchzoo.sketches.quickdraw import rasterize_quickdraw
+from sketchzoo.sketches.quickdraw import QUICKDRAW_SUFFIXES, rasterize_quickdraw
 from sketchzoo.sketches.svg import svg_to_png
 
 DrawingSource = str | os.PathLike[str] | Image.Image | np.ndarray
@@ -23,8 +23,7 @@ MAX_PIXELS = 64_000_000
 # Pillow knows many more, some of which start other programs.
 _PICTURE_FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF")
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".bmp", ".gif")
-_QUICKDRAW_SUFFIXES = (".ndjson", ".json")
-DRAWING_SUFFIXES = (*_PICTURE_SUFFIXES, ".svg", *_QUICKDRAW_SUFFIXES)
+DRAWING_SUFFIXES = (*_PICTURE_SUFFIXES, ".svg", *QUICKDRAW_SUFFIXES)
 
 
 def read_drawing(source: DrawingSource) -> np.ndarray:
@@ -56,7 +55,7 @@ def decode_drawing(data: bytes, name: str) -> np.ndarray:
         if len(data) > MAX_FILE_BYTES:
             raise InputError(f"the file is larger than {MAX_FILE_BYTES // 10**6} MB")
         suffix = Path(name).suffix.lower()
-        if suffix in _QUICKDRAW_SUFFIXES:
+        if suffix in QUICKDRAW_SUFFIXES:
             return rasterize_quickdraw(data)
         return extract_ink(_opaque(_decode_picture(svg_to_png(data) if suffix == ".svg" else data)))
 

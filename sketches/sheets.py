@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageOps
 from sketchzoo.geometry.errors import InputError
 
 _CAPTION_HEIGHT = 14
+_TINT = (0.62, 0.8, 1.0)
 
 
 def contact_sheet(
@@ -26,6 +27,11 @@ def contact_sheet(
             ImageDraw.Draw(tile).text((3, cell), captions[index], fill="dimgray")
         sheet.paste(tile, (index % columns * cell, index // columns * row_height))
     return sheet
+
+
+def tinted(sketch: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """uint8 [h, w] and bool [h, w] -> uint8 [h, w, 3], coloured where the mask is."""
+    return (sketch[..., None] * np.where(mask[..., None], _TINT, 1)).astype(np.uint8)
 
 
 def check_png_name(path: str | Path) -> None:

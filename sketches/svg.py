@@ -34,8 +34,19 @@ def svg_to_png(data: bytes) -> bytes:
     # Markup copied out of a web page lacks these.
     root.attrib.setdefault("xmlns", "http://www.w3.org/2000/svg")
     root.attrib.setdefault("xmlns:xlink", "http://www.w3.org/1999/xlink")
-    side = 0 if _OWN_SIZES[0] <= _longest_side(root) <= _OWN_SIZES[1] else _FITTED_SIDE
-    return _render(tostring(root, encoding="unicode").encode(), side)
+    return _render(tostring(root, encoding="unicode").encode(), 0 if _keeps_size(root) else _FITTED_SIDE)
+
+
+def svg_zoom(data: bytes, name: str) -> float:
+    """The pixels that `svg_to_png` draws for one of the page's own."""
+    root = _parse(data)
+    if not (side := _longest_side(root)):
+        raise InputError(f"{name}: states no page size, so points on it have no coordinates")
+    return 1 if _keeps_size(root) else _FITTED_SIDE / side
+
+
+def _keeps_size(root: Element) -> bool:
+    return _OWN_SIZES[0] <= _longest_side(root) <= _OWN_SIZES[1]
 
 
 def _local(name: str) -> str:

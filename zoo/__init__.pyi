@@ -1,11 +1,13 @@
 from .batch import Batch as Batch
 from .batch import Needs as Needs
+from .cards import DEFAULT_SIMPLIFIER as DEFAULT_SIMPLIFIER
 from .cards import Card as Card
 from .cards import check_recordable as check_recordable
 from .cards import describe_pretrained as describe_pretrained
 from .cards import list_pretrained as list_pretrained
 from .cards import record_score as record_score
 from .checkpoint import load as load
+from .checkpoint import load_helper as load_helper
 from .compilation import use_compilation_cache as use_compilation_cache
 from .contract import Group as Group
 from .contract import Model as Model

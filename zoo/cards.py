@@ -14,6 +14,7 @@ from sketchzoo.zoo.hub import download
 FORMAT_VERSION = 1
 CARD_NAME = "card.json"
 DEFAULT_MODEL = "occnet.chairs"
+DEFAULT_SIMPLIFIER = "simplifier.chairs"
 _PRETRAINED = pathlib.Path(__file__).parent / "pretrained"
 
 
@@ -21,7 +22,7 @@ _PRETRAINED = pathlib.Path(__file__).parent / "pretrained"
 class Card:
     architecture: str
     config: dict[str, Any]  # the whole training config; `config["model"]` holds the module's fields
-    framing: dict[str, Any]
+    framing: dict[str, Any]  # with the `simplifier` that redraws each drawing first, if there is one
     training_data: list[dict[str, Any]]  # each dataset's fingerprint, size, and credit with its terms
     command: str
     compute: dict[str, Any]

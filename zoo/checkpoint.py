@@ -1,6 +1,7 @@
 """A pretrained checkpoint: an Orbax folder beside its card. Loading one runs no code from it."""
 
 import dataclasses
+import posixpath
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -46,9 +47,19 @@ def load(name: PathLike = DEFAULT_MODEL, **settings: Any) -> Reconstructor:
         stored = restore_tree(folder / WEIGHTS)
         trained_on = frozenset((folder / _TRAINED_ON).read_text().split())
     variables = jax.tree.map(lambda x: x.astype(np.float32) if x.dtype == np.float16 else x, stored)
-    helpers = load_helpers(module.helpers(), place, card.helper_checksums)
+    redrawn = {"sketch": card.framing["simplifier"]} if "simplifier" in card.framing else {}
+    helpers = load_helpers(redrawn | module.helpers(), place, card.helper_checksums)
     trained_on = trained_on.union(*(helper.trained_on for helper in helpers.values()))
-    return Reconstructor(module, jax.device_put(variables), str(name), card, trained_on, helpers)
+    simplifier = helpers.pop("sketch", None)
+    return Reconstructor(module, jax.device_put(variables), str(name), card, trained_on, helpers, simplifier)
+
+
+def load_helper(name: PathLike, field: str) -> Reconstructor:
+    """A checkpoint that must estimate that batch field."""
+    card = Card.read(locate(name))
+    if field not in create(card.architecture, card.config["model"]).provides():
+        raise InputError(f"{name}: is a {card.architecture} checkpoint, and estimates no {field}")
+    return load(name)
 
 
 def load_helpers(
@@ -60,20 +71,17 @@ def load_helpers(
     """
     helpers = {}
     for field, name in names.items():
-        beside = owner.parent / name
+        beside = owner.parent / posixpath.basename(name.rstrip("/"))
         found: PathLike = beside if (beside / CARD_NAME).exists() else name
         if not (name.startswith("hf://") or name in list_pretrained() or epath.Path(found).is_dir()):
             raise InputError(
                 f"{owner}: needs the {field} estimator {name}, which is not shipped; export one to {beside}"
             )
-        card = Card.read(locate(found))
-        if field not in create(card.architecture, card.config["model"]).provides():
-            raise InputError(f"{found}: is a {card.architecture} checkpoint, and estimates no {field}")
-        if expected.get(name, card.checksum) != card.checksum:
+        helpers[field] = load_helper(found, field)
+        if expected.get(name, checksum := helpers[field].reference["checksum"]) != checksum:
             raise InputError(
-                f"{found}: is not the {field} estimator that {owner} was exported with (its checksum differs)"
+                f"{found}: is not the {field} estimator that {owner} was made with (its checksum differs)"
             )
-        helpers[field] = load(found)
     return helpers
 
 

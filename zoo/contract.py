@@ -53,7 +53,7 @@ class Model(nn.Module):
     def helpers(self) -> dict[str, str]:
         """For each field that a prediction reads and a drawing lacks, the checkpoint that estimates it.
 
-        They run in this order, and each sees the fields before it. Training reads the true values instead.
+        They run in this order, and each sees the fields before it. Training reads the true view.
         """
         return {}
 
@@ -70,6 +70,7 @@ class Model(nn.Module):
         """Values [b] for each example. The one named `loss` is minimised, and all are logged.
 
         On validation data the best checkpoint is the one with the lowest `error`, or else `loss`.
+        A model that also returns its `embedding` [b, d] can be trained with the regression loss.
         """
         raise NotImplementedError
 

@@ -15,8 +15,10 @@ from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.files import folded
 from sketchzoo.geometry.shading import shade
 from sketchzoo.geometry.writing import check_format, save_shape
+from sketchzoo.sketches.hints import Points
 from sketchzoo.sketches.reading import DRAWING_SUFFIXES
-from sketchzoo.sketches.sheets import check_png_name, contact_sheet, save_png
+from sketchzoo.sketches.sheets import check_png_name, contact_sheet, save_png, tinted
+from sketchzoo.zoo.batch import Batch, stack
 
 if TYPE_CHECKING:
     from sketchzoo.zoo.reconstructor import Reconstructor
@@ -72,11 +74,18 @@ def reconstruct_files(
     jobs: Sequence[Job],
     *,
     view: tuple[float, float] | None = None,
+    inside: Points = (),
+    outside: Points = (),
     height: float | None = None,
     preview: str | None = None,
 ) -> int:
     """Returns the number of jobs that failed, each logged in one line. A lone job's failure is raised."""
-    readable: collections.deque[tuple[Job, np.ndarray]] = collections.deque()
+    if len(jobs) > 1 and (inside or outside):
+        raise InputError(
+            f"--inside and --outside are points of one drawing, and there are {len(jobs)} objects"
+        )
+    model.warn_of_unused(view=view is not None, hints=bool(inside or outside))
+    readable: collections.deque[tuple[Job, Batch]] = collections.deque()
     pictures: list[np.ndarray] = []
     written = 0
 
@@ -85,10 +94,10 @@ def reconstruct_files(
             raise error
         _log.error("sketchzoo: %s", error)
 
-    def prepared() -> Iterator[np.ndarray]:
+    def prepared() -> Iterator[Batch]:
         for job in jobs:
             try:
-                readable.append((job, model.prepare(job.sketches)))
+                readable.append((job, model.prepare(job.sketches, inside, outside)))
                 yield readable[-1][1]
             except InputError as error:
                 fail(error)
@@ -108,13 +117,19 @@ def reconstruct_files(
         _log.info("%s -> %s", ", ".join(map(str, job.sketches)), job.output)
         written += 1
         if preview and written <= _MOST_PREVIEWED:
-            pictures += [np.hstack(list(seen)), *(shade(shape, *angles) for angles in _PREVIEW_VIEWS)]
+            pictures += [_as_seen(model, seen), *(shade(shape, *angles) for angles in _PREVIEW_VIEWS)]
 
     if preview and pictures:
         save_png(contact_sheet(pictures, 1 + len(_PREVIEW_VIEWS), cell=256), preview)
     if written and model.card:
         _log.info("Made by %s, trained on: %s", model.name, model.card.credits)
     return len(jobs) - written
+
+
+def _as_seen(model: "Reconstructor", prepared: Batch) -> np.ndarray:
+    batch = model.complete(stack([prepared]))
+    sketches = np.hstack(batch["sketch"][0])
+    return tinted(sketches, np.hstack(batch["mask"][0])) if "mask" in batch else sketches
 
 
 def _drawings_in(path: Path) -> list[Path]:

@@ -11,6 +11,11 @@ from sketchzoo.zoo.grid_layers import GridConv
 BATCH_NORM_MOMENTUM = 0.9
 
 
+def ink_of(sketch: jax.Array) -> jax.Array:
+    """uint8 [b, views, size, size] -> float32 [b × views, size, size, 1], 0 on paper and 1 on ink."""
+    return 1 - jnp.asarray(sketch, jnp.float32).reshape(-1, *sketch.shape[2:], 1) / 255
+
+
 def convolution(features: int, kernel: int, *, stride: int = 1, dtype: Any, name: str) -> nn.Module:
     """For use before batch norm, and padded evenly as in PyTorch (`SAME` is lopsided at stride 2)."""
     if (kernel, stride) == (3, 1):
@@ -40,6 +45,12 @@ def batch_norm(
         axis_name=axis_name,
         name=name,
     )
+
+
+def drop_out(x: jax.Array, keys: jax.Array | None, layer: int, rate: float) -> jax.Array:
+    """[b, ...] with a key for each example, so that the number of devices does not change the noise."""
+    drops = jax.vmap(lambda key: jax.random.bernoulli(jax.random.fold_in(key, layer), rate, x.shape[1:]))
+    return jnp.where(drops(keys), 0, x / (1 - rate))
 
 
 def max_pool(x: jax.Array) -> jax.Array:

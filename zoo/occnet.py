@@ -17,7 +17,7 @@ from sketchzoo.geometry.refinement import refine_surface
 from sketchzoo.zoo.batch import Batch, Needs
 from sketchzoo.zoo.contract import Variables
 from sketchzoo.zoo.layers import batch_norm
-from sketchzoo.zoo.resnet import ResNetModel
+from sketchzoo.zoo.resnet import MaskFedResNetModel
 
 _QUERY_BLOCK = 4096  # one compiled size serves every extraction
 
@@ -57,7 +57,7 @@ class Decoder(nn.Module):
         return nn.Dense(1, name="output")(activate(x, "norm"))[..., 0]
 
 
-class OccNet(ResNetModel):
+class OccNet(MaskFedResNetModel):
     decoder_width: int = 256
     decoder_blocks: int = 5
     frequencies: int = 0  # octaves of sines and cosines beside the coordinates
@@ -79,6 +79,7 @@ class OccNet(ResNetModel):
     def needs(self) -> Needs:
         return Needs(
             self.sketch_size,
+            mask=bool(self.mask_estimator),
             points=self.surface_queries,
             queries=self.queries,
             near_surface_share=self.near_surface_share,
@@ -86,7 +87,7 @@ class OccNet(ResNetModel):
 
     def __call__(self, batch: Batch) -> dict[str, jax.Array]:
         """`embedding` [b, d], which is all that `logits` needs to describe the shape."""
-        return {"embedding": self.encoder(batch["sketch"], False)}
+        return {"embedding": self.encode(batch, False)}
 
     def logits(self, points: jax.Array, embedding: jax.Array) -> jax.Array:
         """[b, q, 3] and [b, d] -> [b, q]: the log odds of being inside."""
@@ -97,7 +98,7 @@ class OccNet(ResNetModel):
         if self.surface_queries:
             queries = jnp.concatenate([queries, batch["points"]], axis=1)
             inside = jnp.pad(inside, ((0, 0), (0, self.surface_queries)), constant_values=True)
-        logits = self.decoder(queries, self.encoder(batch["sketch"], train), train)
+        logits = self.decoder(queries, self.encode(batch, train), train)
         predicted = logits > self._level
         iou = (predicted & inside).sum(-1) / jnp.maximum((predicted | inside).sum(-1), 1)
         return {"loss": optax.sigmoid_binary_cross_entropy(logits, inside).sum(-1), "error": 1 - iou}

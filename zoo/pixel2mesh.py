@@ -15,7 +15,7 @@ from sketchzoo.geometry.errors import InputError
 from sketchzoo.zoo.batch import Batch, Needs
 from sketchzoo.zoo.contract import Model, Variables
 from sketchzoo.zoo.graph import GraphConvolution, unpool
-from sketchzoo.zoo.layers import batch_norm, convolution
+from sketchzoo.zoo.layers import batch_norm, convolution, ink_of
 from sketchzoo.zoo.mesh_fit import measure_fit
 from sketchzoo.zoo.projection import look_up, project
 from sketchzoo.zoo.templates import Template, sphere
@@ -145,8 +145,7 @@ class Pixel2Mesh(Model):
     def deform(self, batch: Batch, train: bool) -> tuple[jax.Array, list[tuple[jax.Array, jax.Array]]]:
         """The embedding [b, d], and the vertices [b, v, 3] before and after each block."""
         count, views, size, _ = batch["sketch"].shape
-        ink = 1 - jnp.asarray(batch["sketch"], jnp.float32).reshape(-1, size, size, 1) / 255
-        taps = self.trunk(jnp.repeat(ink, self.input_channels, axis=-1), train)[-_TAPS:]
+        taps = self.trunk(jnp.repeat(ink_of(batch["sketch"]), self.input_channels, axis=-1), train)[-_TAPS:]
 
         vertices = jnp.repeat((self.templates[0].vertices * _RADII)[:, None], count, axis=1)
         hidden: list[jax.Array] = []  # the features of the block before, if there was one
@@ -165,7 +164,7 @@ class Pixel2Mesh(Model):
 
     def loss(self, batch: Batch, *, train: bool, stage: str, group: str) -> dict[str, jax.Array]:
         """The sum over the blocks. `error` is the last one's Chamfer distance."""
-        deformations = self.deform(batch, train)[1]
+        embedding, deformations = self.deform(batch, train)
         weights = jax.tree.leaves([block.variables["params"] for block in self.blocks])
         total = self.graph_decay / 2 * sum(jnp.sum(x**2) for x in weights) if self.graph_decay else 0
         for block, template, (before, after) in zip(self.blocks, self.templates, deformations, strict=True):
@@ -178,7 +177,8 @@ class Pixel2Mesh(Model):
                 + self.move_weight * block.unpools * ((after - before) ** 2).sum(-1).mean(-1)
             )
             total += _ORIGINAL_SCALE**2 * squared_lengths + self.normal_weight * fit.normal
-        return {"loss": jnp.asarray(total), "error": fit.chamfer, "edge": fit.edge, "normal": fit.normal}
+        values = {"loss": jnp.asarray(total), "error": fit.chamfer, "edge": fit.edge, "normal": fit.normal}
+        return values | {"embedding": embedding}
 
     @nn.nowrap
     def to_shape(self, variables: Variables, prediction: Mapping[str, np.ndarray]) -> trimesh.Trimesh:

@@ -10,10 +10,10 @@ import trimesh
 from sketchzoo import losses
 from sketchzoo.zoo.batch import Batch, Needs
 from sketchzoo.zoo.contract import Variables
-from sketchzoo.zoo.resnet import ResNetModel
+from sketchzoo.zoo.resnet import MaskFedResNetModel
 
 
-class PSGN(ResNetModel):
+class PSGN(MaskFedResNetModel):
     decoder_widths: tuple[int, ...] = (512, 512, 512)
     points: int = 2048
     reference_points: int = 2048  # that the loss compares with
@@ -30,17 +30,21 @@ class PSGN(ResNetModel):
 
     @nn.nowrap
     def needs(self) -> Needs:
-        return Needs(self.sketch_size, points=self.reference_points)
+        return Needs(self.sketch_size, mask=bool(self.mask_estimator), points=self.reference_points)
 
     def __call__(self, batch: Batch, train: bool = False) -> dict[str, jax.Array]:
         """`embedding` [b, d] and `points` [b, n, 3]."""
-        x = embedding = self.encoder(batch["sketch"], train)
+        x = embedding = self.encode(batch, train)
         for layer in self.hidden:
             x = nn.relu(layer(x))
         return {"embedding": embedding, "points": self.output(x).reshape(len(x), self.points, 3)}
 
     def loss(self, batch: Batch, *, train: bool, stage: str, group: str) -> dict[str, jax.Array]:
-        return {"loss": losses.chamfer(self(batch, train)["points"], batch["points"])}
+        prediction = self(batch, train)
+        return {
+            "loss": losses.chamfer(prediction["points"], batch["points"]),
+            "embedding": prediction["embedding"],
+        }
 
     @nn.nowrap
     def to_shape(self, variables: Variables, prediction: Mapping[str, np.ndarray]) -> trimesh.PointCloud:

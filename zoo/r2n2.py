@@ -17,9 +17,10 @@ from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.voxels import voxel_surface
 from sketchzoo.metrics import iou
 from sketchzoo.zoo.batch import Batch, Needs
-from sketchzoo.zoo.contract import Model, Variables
+from sketchzoo.zoo.branches import MaskFed
+from sketchzoo.zoo.contract import Variables
 from sketchzoo.zoo.grid_layers import GridConv, convolve, unpool
-from sketchzoo.zoo.layers import batch_norm
+from sketchzoo.zoo.layers import batch_norm, ink_of
 
 _DOUBLINGS = 3  # from the state's grid to the voxels
 _STAGES_WITHOUT_SHORTCUT = (1, 4)
@@ -40,15 +41,14 @@ class Encoder(nn.Module):
 
     widths: tuple[int, ...]
     embedding_size: int
-    channels: int
     first_stride: int
     normalizes: bool
     dtype: Any
     axis_name: str | None
 
     @nn.compact
-    def __call__(self, sketch: jax.Array, train: bool) -> jax.Array:
-        """uint8 [b, views, size, size] -> [b, views, embedding_size]"""
+    def __call__(self, x: jax.Array, train: bool) -> jax.Array:
+        """[n, size, size, c] -> [n, embedding_size]"""
         conv = functools.partial(nn.Conv, kernel_init=nn.initializers.he_normal(), dtype=self.dtype)
 
         def layer(x: jax.Array, width: int, name: str, is_stem: bool = False) -> jax.Array:
@@ -64,8 +64,6 @@ class Encoder(nn.Module):
                 )
             return nn.leaky_relu(x)
 
-        ink = 1 - jnp.asarray(sketch, jnp.float32).reshape(-1, *sketch.shape[2:], 1) / 255
-        x = ink.repeat(self.channels, axis=-1)
         for stage, width in enumerate(self.widths, 1):
             y = layer(layer(x, width, f"stage{stage}_first", stage == 1), width, f"stage{stage}_second")
             if stage not in _STAGES_WITHOUT_SHORTCUT:
@@ -73,7 +71,7 @@ class Encoder(nn.Module):
                 y += conv(width, (1, 1), name=f"stage{stage}_shortcut")(x) if projects else x
             x = padded_max_pool(y)
         dense = nn.Dense(self.embedding_size, dtype=self.dtype, name="projection")
-        return nn.leaky_relu(dense(x.reshape(*sketch.shape[:2], -1)))
+        return nn.leaky_relu(dense(x.reshape(len(x), -1)))
 
 
 class GridGRU(nn.Module):
@@ -133,7 +131,7 @@ class Decoder(nn.Module):
         return output(x)[..., 0]
 
 
-class R2N2(Model):
+class R2N2(MaskFed):
     """The defaults are the original's residual network with a GRU."""
 
     sketch_size: int = 127
@@ -168,36 +166,49 @@ class R2N2(Model):
         self.encoder = Encoder(
             self.stage_widths,
             self.embedding_size,
-            self.input_channels,
-            self.first_stride,
+            1 if self.mask_estimator else self.first_stride,
             self.batch_norm,
             self.dtype,
             self.axis_name,
         )
+        self.branches = self.make_branches(3, self.first_stride)
         self.gru = GridGRU(self.resolution // 2**_DOUBLINGS, self.state_width, self.dtype)
         self.decoder = Decoder(self.block_widths, self.tail_width, self.dtype)
 
     @nn.nowrap
     def needs(self) -> Needs:
-        return Needs(self.sketch_size, views=self.views, voxels=self.resolution)
+        return Needs(
+            self.sketch_size, views=self.views, mask=bool(self.mask_estimator), voxels=self.resolution
+        )
 
     def __call__(self, batch: Batch) -> dict[str, jax.Array]:
         """`embedding` [b, d], the mean over the views, and `voxels` [b, n, n, n], as probabilities."""
-        embeddings = self.encoder(batch["sketch"], False)
+        embeddings = self._encode(batch, False)
         logits = self.decoder(self.gru(embeddings, jnp.full(len(embeddings), embeddings.shape[1])))
         return {"embedding": embeddings.mean(axis=1, dtype=jnp.float32), "voxels": nn.sigmoid(logits)}
 
     def loss(self, batch: Batch, *, train: bool, stage: str, group: str) -> dict[str, jax.Array]:
         views = self.views if train else 1  # checkpoints are chosen as they are scored: on one sketch
         counts = jax.vmap(lambda key: jax.random.randint(key, (), 1, views + 1))(batch["key"])
-        logits = self.decoder(self.gru(self.encoder(batch["sketch"][:, :views], train), counts))
+        pictures = {field: batch[field][:, :views] for field in ("sketch", *self.helpers())}
+        embeddings = self._encode(pictures, train)
+        logits = self.decoder(self.gru(embeddings, counts))
         logits, full = logits.reshape(len(logits), -1), batch["voxels"].reshape(len(logits), -1)
         loss = optax.sigmoid_binary_cross_entropy(logits, full).mean(axis=-1)
         if train and self.weight_penalty:
             kernels = [x for x in jax.tree.leaves(self.variables["params"]) if x.ndim > 1]
             loss += self.weight_penalty / 2 * sum(jnp.sum(kernel**2) for kernel in kernels)
-        return {"loss": loss, "error": 1 - iou(logits > logit(self.threshold), full)}
+        error = 1 - iou(logits > logit(self.threshold), full)
+        return {"loss": loss, "error": error, "embedding": embeddings[:, 0]}
 
     @nn.nowrap
     def to_shape(self, variables: Variables, prediction: Mapping[str, np.ndarray]) -> trimesh.Trimesh:
         return voxel_surface(prediction["voxels"], self.threshold, self.peak_share)
+
+    def _encode(self, batch: Batch, train: bool) -> jax.Array:
+        """[b, views, embedding_size]"""
+        if self.mask_estimator:
+            images = self.branches(batch, train)
+        else:
+            images = ink_of(batch["sketch"]).repeat(self.input_channels, axis=-1)
+        return self.encoder(images, train).reshape(*batch["sketch"].shape[:2], -1)

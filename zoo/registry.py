@@ -18,6 +18,8 @@ _BUILT_IN = {
     "pixel2mesh": "sketchzoo.zoo.pixel2mesh:Pixel2Mesh",
     "tmnet": "sketchzoo.zoo.tmnet:TMNet",
     "viewpoint": "sketchzoo.zoo.viewpoint:Viewpoint",
+    "mask": "sketchzoo.zoo.mask:Mask",
+    "simplifier": "sketchzoo.zoo.simplifier:Simplifier",
     "r2n2": "sketchzoo.zoo.r2n2:R2N2",
     "shapemvd": "sketchzoo.zoo.shapemvd.model:ShapeMVD",
 }

@@ -8,9 +8,12 @@ import jax
 import jax.numpy as jnp
 
 from sketchzoo.geometry.errors import InputError
+from sketchzoo.zoo.batch import Batch
+from sketchzoo.zoo.branches import MaskFed
 from sketchzoo.zoo.contract import Model
-from sketchzoo.zoo.layers import batch_norm, convolution, max_pool
+from sketchzoo.zoo.layers import batch_norm, convolution, ink_of, max_pool
 
+_STEM_STRIDE = 4
 _IMAGENET_MEAN = (0.485, 0.456, 0.406)
 _IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 
@@ -21,6 +24,7 @@ class ResNet(nn.Module):
     dtype: Any = jnp.float32
     axis_name: str | None = None
     pools: bool = True  # if not, the first convolution has a stride of 4
+    has_stem: bool = True  # if not, the input is what that convolution would give
 
     @nn.compact
     def __call__(self, images: jax.Array, train: bool) -> jax.Array:
@@ -28,7 +32,9 @@ class ResNet(nn.Module):
         conv = functools.partial(convolution, dtype=self.dtype)
         norm = functools.partial(batch_norm, train=train, dtype=self.dtype, axis_name=self.axis_name)
         # The names are torchvision's and timm's, which makes their weights easy to import.
-        x = conv(self.widths[0], 7, stride=2 if self.pools else 4, name="conv1")(images)
+        x = images
+        if self.has_stem:
+            x = conv(self.widths[0], 7, stride=2 if self.pools else _STEM_STRIDE, name="conv1")(x)
         x = nn.relu(norm(name="bn1")(x))
         x = max_pool(x) if self.pools else x
         for stage, (width, depth) in enumerate(zip(self.widths, self.depths, strict=True)):
@@ -56,14 +62,15 @@ class SketchEncoder(nn.Module):
     axis_name: str | None = None
 
     @nn.compact
-    def __call__(self, sketch: jax.Array, train: bool) -> jax.Array:
-        """uint8 [b, views, size, size] -> float32 [b, embedding_size]"""
-        grey = jnp.asarray(sketch, jnp.float32).reshape(-1, *sketch.shape[2:], 1) / 255
-        if self.imagenet_input:
-            images = (grey - jnp.array(_IMAGENET_MEAN)) / jnp.array(_IMAGENET_DEVIATION)
-        else:
-            images = 1 - grey
-        resnet = ResNet(self.widths, self.depths, self.dtype, self.axis_name, self.pools, name="resnet")
+    def __call__(self, sketch: jax.Array, train: bool, joined: jax.Array | None = None) -> jax.Array:
+        """uint8 [b, views, size, size] -> float32 [b, embedding_size]. `joined` is from `Branches`."""
+        images = ink_of(sketch) if joined is None else joined
+        if self.imagenet_input and joined is None:
+            images = (1 - images - jnp.array(_IMAGENET_MEAN)) / jnp.array(_IMAGENET_DEVIATION)
+        has_stem = self.pools or joined is None
+        resnet = ResNet(
+            self.widths, self.depths, self.dtype, self.axis_name, self.pools, has_stem, name="resnet"
+        )
         features = resnet(images, train)
         pooled = features.reshape(len(sketch), -1, features.shape[-1]).mean(axis=1, dtype=jnp.float32)
         return nn.Dense(self.embedding_size, name="projection")(pooled)
@@ -92,4 +99,21 @@ class ResNetModel(Model):
             self.encoder_pools,
             self.dtype,
             self.axis_name,
+        )
+
+
+class MaskFedResNetModel(MaskFed, ResNetModel):
+    """Without pooling, the branches take the place of the first convolution, and its stride."""
+
+    def setup(self) -> None:
+        super().setup()
+        pools = self.encoder_pools
+        self.branches = (
+            self.make_branches(3, 1) if pools else self.make_branches(self.encoder_widths[0], _STEM_STRIDE)
+        )
+
+    def encode(self, batch: Batch, train: bool) -> jax.Array:
+        """float32 [b, embedding_size]"""
+        return self.encoder(
+            batch["sketch"], train, self.branches(batch, train) if self.mask_estimator else None
         )

@@ -92,10 +92,12 @@ class TMNet(ResNetModel):
         else:
             embedding = self.encoder(batch["sketch"], train and "encoder" in _STAGES[stage][0])
         if stage in ("autoencoder", "encoder"):
-            return self._cloud_loss(batch, embedding, train and stage == "autoencoder")
-        if stage == "boundary":
-            return self._boundary_loss(batch, embedding, train)
-        return self._deformation_loss(int(stage == "second_deformation"), batch, embedding, train)
+            values = self._cloud_loss(batch, embedding, train and stage == "autoencoder")
+        elif stage == "boundary":
+            values = self._boundary_loss(batch, embedding, train)
+        else:
+            values = self._deformation_loss(int(stage == "second_deformation"), batch, embedding, train)
+        return values | {"embedding": embedding}
 
     @nn.nowrap
     def to_shape(self, variables: Variables, prediction: Mapping[str, np.ndarray]) -> trimesh.Trimesh:

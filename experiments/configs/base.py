@@ -24,10 +24,11 @@ def base_config(architecture: str, size: str) -> ConfigDict:
     config.encoder_weights = ""  # ResNet weights: a Hugging Face name or a safetensors file
 
     config.optimizer = {
+        "name": "adam",  # or adadelta, whose decay is b1
         "learning_rate": 1e-4,
-        "schedule": "constant",  # or cosine, steps or exponential; it starts again with each stage
+        "schedule": "constant",  # or cosine, linear, steps or exponential; it starts again with each stage
         "drop_factor": 0.1,  # on the rate, for steps and exponential
-        "drop_at": (),  # steps: the shares of each stage's steps at which the rate drops
+        "drop_at": (),  # steps: the shares of each stage's steps at which the rate drops; linear: starts to
         "drop_every": 10_000,  # exponential: the steps over which it falls by the factor, smoothly
         "warmup_share": 0.0,  # of each stage's steps
         "b1": 0.9,
@@ -35,16 +36,24 @@ def base_config(architecture: str, size: str) -> ConfigDict:
         "weight_decay": 0.0,
         "clip_norm": 0.0,  # zero is off
     }
+    config.regression = {  # the paper's section 6; see `losses.regression`
+        "weight": 0.0,  # zero is off
+        "form": "paper",  # equations 2 to 4, or `released` for the authors' code
+        "subset": 64,  # examples of each global batch, at most
+        "points": 1024,  # for the Chamfer distances between their shapes
+    }
     config.data = {
         "path": (),  # built datasets; with none, a small procedural one is used
         "weights": (),  # their shares of the examples; by default their sizes
         "categories": (),
+        "masks": "predicted",  # for a model that reads one: by its estimator with random labels, or true
         "validation_views": 4,  # of each validation shape
         "workers": -1,  # processes; 0 is a thread, and -1 a thread on a CPU and processes on accelerators
         "sketches": {  # see `datasets.examples.SketchMix`
             "naive": 0.0,
             "stylized": 1.0,
             "restyled": 0.0,
+            "unified": 0.0,
             "line_width": (2.5, 2.5),
             "looseness": (1.0, 1.0),
             "oversketching": (1.0, 1.0),
@@ -59,6 +68,7 @@ def base_config(architecture: str, size: str) -> ConfigDict:
 
     if size == "small":
         config.update(batch_size=32, validate_every=500, save_every=500)
+        config.regression.update(subset=16, points=512)
         config.optimizer.update(
             learning_rate=2e-3, schedule="cosine", warmup_share=0.02, b2=0.99, weight_decay=0.05
         )
@@ -87,3 +97,8 @@ def resnet_config(architecture: str, size: str) -> ConfigDict:
         embedding_size=256 if is_paper else 128, imagenet_input=is_paper, encoder_pools=is_paper
     )
     return config
+
+
+def mask_settings(size: str) -> dict[str, str | int]:
+    """Those of `zoo.branches.MaskFed`. Naming an estimator, such as `mask.chairs`, adds the mask input."""
+    return {"mask_estimator": "", "branch_width": 16 if size == "paper" else 8}

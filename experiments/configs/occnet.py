@@ -5,11 +5,12 @@ sketchzoo train --config=occnet:small --config.data.path=DATASET --workdir=RUN
 
 from ml_collections import ConfigDict
 
-from sketchzoo.experiments.configs.base import resnet_config
+from sketchzoo.experiments.configs.base import mask_settings, resnet_config
 
 
 def get_config(size: str = "small") -> ConfigDict:
     config = resnet_config("occnet", size)
+    config.model.update(mask_settings(size))
     config.model.update(
         decoder_width=256,
         decoder_blocks=5,

@@ -5,11 +5,12 @@ sketchzoo train --config=r2n2:small --config.data.path=DATASET --workdir=RUN
 
 from ml_collections import ConfigDict
 
-from sketchzoo.experiments.configs.base import base_config
+from sketchzoo.experiments.configs.base import base_config, mask_settings
 
 
 def get_config(size: str = "small") -> ConfigDict:
     config = base_config("r2n2", size)
+    config.model.update(mask_settings(size))
     config.model.update(
         sketch_size=127,
         views=5,

@@ -48,6 +48,17 @@ def test_four_devices_match_one(tmp_path, chairs, on_four_devices, architecture)
     assert_close(tmp_path, on_four_devices(architecture))
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("unoptimized")
+def test_the_regression_loss_takes_its_subset_across_devices(tmp_path, chairs, on_four_devices):
+    settings = BRIEF | {"regression__weight": 1.0, "regression__subset": 5, "regression__points": 64}
+    finish(start(*train_args("psgn", chairs.folder, tmp_path / "four", **settings), devices=4))
+    experiments.train(tiny_config("psgn", chairs, **settings), tmp_path / "one")
+    assert_close(tmp_path / "one", tmp_path / "four")
+    with pytest.raises(AssertionError):
+        assert_close(tmp_path / "one", on_four_devices("psgn"))
+
+
 @pytest.mark.usefixtures("unoptimized")
 def test_the_comparison_notices_other_batches(tmp_path, chairs, on_four_devices):
     experiments.train(tiny_config("psgn", chairs, data__sketches__mirror=False, **BRIEF), tmp_path)

@@ -202,7 +202,7 @@ def test_the_best_checkpoint_outlives_later_ones_and_is_exported(tmp_path, monke
 
 def test_validation_counts_each_example_once(tmp_path, chairs, checkpoint):
     model, config = zoo.load(checkpoint), tiny_config("psgn", chairs)
-    batch = open_feed(config, model.module.needs()).validation_examples(range(12))  # 8 and a padded 4
+    batch = open_feed(config, model.module).validation_examples(range(12))  # 8 and a padded 4
     expected = losses.chamfer(model.module.apply(model.variables, batch)["points"], batch["points"]).mean()
     assert final_state(checkpoint.parent / "run")[1].best_error == pytest.approx(float(expected), rel=1e-4)
 

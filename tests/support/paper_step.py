@@ -20,7 +20,7 @@ def check_steps(architecture, dataset):
     overrides = {"batch_size": 2, "dtype": "bfloat16", "data.path": dataset}
     config = experiments.load_config(f"{architecture}:paper", overrides)
     model, rows = zoo.create(architecture, config.model.to_dict()), devices.local_rows(2, 1)
-    examples = open_feed(config, model.needs()).validation_examples([0, 5])
+    examples = open_feed(config, model).validation_examples([0, 5])
     batch = devices.distribute(examples | {"row": rows.ravel()}, rows)
     rng = np.random.default_rng(0)
 

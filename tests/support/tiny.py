@@ -45,6 +45,13 @@ _SHRUNK = {
     "up_widths": (8, 8),
     "discriminator_widths": (2,),
     "poisson_resolution": 40,
+    "branch_width": 4,
+    "generator_widths": (8, 16, 16),
+    "refined_levels": (1,),
+    "patch_widths": (4, 4),
+    "layer_widths": (8, 16, 8, 1),
+    "halving_layers": (0,),
+    "doubling_layers": (2,),
 }
 _PARTICULAR = {  # under 128 points no search tree is compiled, and these models would compile several
     "pixel2mesh": {"template_vertices": 17, "reference_points": 127},

@@ -35,7 +35,7 @@ def test_many_objects_keep_their_order_whatever_the_batch_size(checkpoint, drawi
 
 def test_the_module_and_its_variables_can_be_differentiated(checkpoint, drawings):
     model = zoo.load(checkpoint)
-    batch = {"sketch": model.prepare(drawings[0])[None]}
+    batch = model.batch(drawings[0])
     gradient = jax.jit(jax.grad(lambda v: model.module.apply(v, batch)["points"].sum()))(model.variables)
     np.testing.assert_allclose(gradient["params"]["output"]["bias"], 1)
 

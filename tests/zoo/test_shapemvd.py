@@ -9,7 +9,7 @@ from sketchzoo import experiments, zoo
 from sketchzoo.geometry import InputError
 from sketchzoo.zoo.shapemvd.model import ShapeMVD
 from sketchzoo.zoo.shapemvd.outputs import as_maps, map_errors
-from sketchzoo.zoo.shapemvd.upsampling import upsampling_convolution
+from sketchzoo.zoo.upsampling import upsampling_convolution
 
 
 def variable_shapes(model):

@@ -69,7 +69,7 @@ def test_it_learns_the_views_and_reports_the_angle_between_eyes(folder, examples
 
 def test_the_view_comes_from_pixels_unless_its_angles_are_given(folder, examples, drawing):
     model = zoo.load(folder / "model")
-    sketch = model.prepare(drawing)[None]
+    sketch = {"sketch": model.prepare(drawing)["sketch"][None]}
     estimated, fixed = (model.complete(sketch, view)["view"][0, 0] for view in (None, (200, -5)))
     assert estimated[0] == pytest.approx(examples["view"][1, 0, 0], abs=20)
     assert fixed.tolist() == [200, -5, *estimated[2:]]

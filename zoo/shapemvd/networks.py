@@ -9,9 +9,9 @@ import jax.numpy as jnp
 from jax.ad_checkpoint import checkpoint_name
 
 from sketchzoo.geometry.view_maps import MAP_CHANNELS
-from sketchzoo.zoo.layers import batch_norm
+from sketchzoo.zoo.layers import batch_norm, drop_out
 from sketchzoo.zoo.shapemvd.outputs import map_errors
-from sketchzoo.zoo.shapemvd.upsampling import upsampling_convolution
+from sketchzoo.zoo.upsampling import upsampling_convolution
 
 _LEAK = 0.2
 _DROPOUT_LAYERS = 2
@@ -84,8 +84,7 @@ class Decoders(_Network):
         for layer, width in enumerate(self.widths):
             x = nn.relu(self.normalize(upsample(x, layer, width), layer, train))
             if train and self.dropout and layer < _DROPOUT_LAYERS:
-                assert keys is not None
-                x = jax.vmap(_drop_out, (0, 0, None, None))(x, keys, layer, self.dropout)
+                x = drop_out(x, keys, layer, self.dropout)
             x = jnp.concatenate([x, features[-2 - layer]], axis=-1)
         x = jnp.moveaxis(upsample(x, len(self.widths), MAP_CHANNELS), -1, 1)
         return x + self.param("bias", nn.initializers.zeros, (MAP_CHANNELS,))[:, None, None]
@@ -98,8 +97,3 @@ class Discriminator(_Network):
         x = jnp.moveaxis(pictures.reshape(-1, *pictures.shape[2:]), 1, -1)
         x = Encoder(self.widths, self.kernel_init, self.dtype, self.axis_name)(x, train)[-1]
         return nn.Dense(1, kernel_init=self.kernel_init)(x.reshape(*pictures.shape[:2], -1))[..., 0]
-
-
-def _drop_out(x: jax.Array, key: jax.Array, layer: int, rate: float) -> jax.Array:
-    """One example at a time, so that the number of devices does not change the noise."""
-    return jnp.where(jax.random.bernoulli(jax.random.fold_in(key, layer), rate, x.shape), 0, x / (1 - rate))

@@ -1,0 +1,1 @@
+"""The reconstruction paper's studies, each as one command."""
