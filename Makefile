@@ -3,7 +3,7 @@ VENV ?= .venv
 REQUIREMENTS ?= requirements.txt
 PARALLEL ?= --numprocesses=2 --dist=loadgroup
 BIN := $(VENV)/bin
-FOLDERS := app experiments datasets zoo sketches geometry metrics losses
+FOLDERS := app experiments retrieval datasets zoo sketches geometry metrics losses
 
 .PHONY: install demo test test-full lint links wheel-check
 

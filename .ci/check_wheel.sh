@@ -14,6 +14,9 @@ export SKETCHZOO_CACHE=$scratch/cache
 cp "$root/examples/chair.svg" .
 venv/bin/sketchzoo reconstruct chair.svg -o chair.glb --preview chair.png
 venv/bin/sketchzoo reconstruct chair.svg -o points.ply --model psgn.chairs
+venv/bin/sketchzoo index chair.glb -o index
+venv/bin/sketchzoo index chair.glb -o index --descriptor gabor
+venv/bin/sketchzoo search index chair.svg
 venv/bin/sketchzoo build --procedural 4 -o chairs
 venv/bin/sketchzoo train --config=psgn:small --config.steps=2 --config.data.path=chairs --workdir=run
 venv/bin/python - <<'PY'

@@ -26,7 +26,13 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         else:
             words.append(word)
     overrides = [word for word in words if word.startswith(_OVERRIDE) and words[0] in ("train", "study")]
-    args = _parser().parse_args([word for word in words if word not in overrides])
+    parser = _parser()
+    args, rest = parser.parse_known_args([word for word in words if word not in overrides])
+    # argparse gives up on an optional positional once an option comes before it.
+    if rest and getattr(args, "sketch", "") is None and not rest[0].startswith("-"):
+        args.sketch = rest.pop(0)
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
     args.overrides = dict(word.removeprefix(_OVERRIDE).partition("=")[::2] for word in overrides)
     return args
 
@@ -49,7 +55,7 @@ def length(text: str) -> float:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="sketchzoo", description="Turn a sketch into a 3D shape.")
+    parser = _Parser(prog="sketchzoo", description="Turn a sketch into a 3D shape, or find it in a library.")
     verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
     for name, summary, declare in (
         ("reconstruct", "turn drawings into shapes", _reconstruct),
@@ -63,6 +69,10 @@ def _parser() -> argparse.ArgumentParser:
         ("compare", "make a table and galleries of several models on the same sketches", _compare),
         ("score", "score anyone's shapes against references, matched by file name", _score),
         ("study", "run one of the paper's studies: train, evaluate, and write a table and a figure", _study),
+        ("index", "make a folder of meshes searchable, or bring its index up to date", _index),
+        ("search", "find meshes by sketch", _search),
+        ("feedback", "record which mesh a user's sketch meant", _feedback),
+        ("score-search", "score an index on sketches of known classes", _score_search),
     ):
         declare(verbs.add_parser(name, help=summary, description=summary.capitalize(), allow_abbrev=False))
     return parser
@@ -249,3 +259,49 @@ def _study(parser: argparse.ArgumentParser) -> None:
     )
     add("--psgn-seeds", type=count, default=3, metavar="N", help="default: 3")
     _hosts(parser)
+
+
+def _index(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("meshes", metavar="MESH_DIR", help="a folder or a zip; subfolders are searched")
+    add("-o", "--output", required=True, metavar="INDEX", help="a new folder, or an index to add to")
+    add("--descriptor", help="gabor, or a checkpoint (default: the index's own, or descriptor.mixed)")
+    add("--workers", type=count, metavar="N", help="processes (default: all cores)")
+    _axes(parser)
+
+
+def _query(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("index", metavar="INDEX")
+    parser.add_argument("sketch", nargs="?", metavar="SKETCH", help="from any viewpoint")
+    for view in ("front", "side", "top"):
+        parser.add_argument(f"--{view}", metavar="SKETCH", help=f"the {view} view")
+
+
+def _search(parser: argparse.ArgumentParser) -> None:
+    _query(parser)
+    add = parser.add_argument
+    add("--user", metavar="NAME", help="use this person's feedback")
+    add("-k", type=count, default=10, help="how many meshes (default: 10)")
+    add("--json", action="store_true", help="print a list of objects with path, score and thumbnail")
+    add("--preview", metavar="PNG", help="save the thumbnails on one sheet")
+    add("--fusion", default="default", choices=("default", "paper", "content"), help="how feedback is used")
+
+
+def _feedback(parser: argparse.ArgumentParser) -> None:
+    _query(parser)
+    parser.add_argument("--user", required=True, metavar="NAME")
+    parser.add_argument("--chose", required=True, metavar="MESH", help="its path, or a unique ending of it")
+
+
+def _score_search(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("index", metavar="INDEX")
+    add("sketches", metavar="SKETCHES", help="a folder with a subfolder for each class")
+    add(
+        "--classes",
+        action="append",
+        default=[],
+        metavar="CLA",
+        help="the meshes' classes (default: their folders)",
+    )
+    add("-o", "--output", metavar="DIR", help="gets the scores, a gallery and a precision-recall plot")

@@ -25,7 +25,7 @@ def run(argv: Sequence[str]) -> int:
             warnings.showwarning = lambda message, *_, **__: log.warning("sketchzoo: warning: %s", message)
             args = parse(argv)
             args.command = shlex.join(["sketchzoo", *argv])
-            return getattr(verbs, args.verb)(args) or 0
+            return getattr(verbs, args.verb.replace("-", "_"))(args) or 0
     except (InputError, OSError) as error:
         log.error("sketchzoo: %s", one_line(error))
         return MISTAKE

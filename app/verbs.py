@@ -1,12 +1,14 @@
 """One function for each verb. The packages import lazily, so a verb pays only for what it uses."""
 
+import dataclasses
+import json
 import logging
 import shlex
 import signal
 from argparse import Namespace
 from typing import Any
 
-from sketchzoo import datasets, experiments, sketches, zoo
+from sketchzoo import datasets, experiments, retrieval, sketches, zoo
 from sketchzoo.geometry.errors import InputError
 
 _STOPPED = 128 + signal.SIGTERM  # so that a script does not take the work for finished
@@ -128,16 +130,43 @@ def score(args: Namespace) -> None:
 def study(args: Namespace) -> int:
     zoo.keep_freed_memory()
     _join_hosts(args)
-    lists = {
-        name: tuple(value) for name, value in _picked(args, "others", "helpers", "models").items() if value
-    }
     options = _picked(args, "size", "category", "sketches", "photos", "psgn_seeds", "overrides", "command")
+    options |= {name: tuple(v) for name, v in _picked(args, "others", "helpers", "models").items() if v}
     try:
-        lab = experiments.Lab(args.dataset, args.workdir, **lists, **options)
+        lab = experiments.Lab(args.dataset, args.workdir, **options)
         print("Wrote", ", ".join(map(str, experiments.run_study(args.name, lab, args.output))))
     except experiments.Preempted:
         return _STOPPED
     return 0
+
+
+def index(args: Namespace) -> None:
+    options = _picked(args, "descriptor", "up", "front", "workers")
+    zoo.use_compilation_cache()
+    print(f"{args.output}: {retrieval.update_index(args.meshes, args.output, **options)}")
+
+
+def search(args: Namespace) -> None:
+    drawings = _picked(args, "sketch", "front", "side", "top")
+    if args.preview:
+        sketches.check_preview(args.preview, [path for path in drawings.values() if path])
+    zoo.use_compilation_cache()
+    hits = retrieval.open(args.index).search(**drawings, **_picked(args, "k", "user", "fusion"))
+    if args.json:
+        print(json.dumps([dataclasses.asdict(hit) for hit in hits], indent=1))
+    else:
+        print(*(f"{hit.score:.3f}  {hit.path}" for hit in hits), sep="\n")
+    if args.preview and hits:
+        sketches.save_png(retrieval.thumbnail_sheet(hits), args.preview)
+
+
+def feedback(args: Namespace) -> None:
+    retrieval.open(args.index).feedback(**_picked(args, "sketch", "front", "side", "top", "user", "chose"))
+
+
+def score_search(args: Namespace) -> None:
+    zoo.use_compilation_cache()
+    print(experiments.score_search(args.index, args.sketches, args.classes, args.output))
 
 
 def _picked(args: Namespace, *names: str) -> dict[str, Any]:

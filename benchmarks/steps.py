@@ -33,7 +33,10 @@ WITH_CHAMFER = ("psgn", "pixel2mesh", "tmnet")
 
 
 def random_batch(needs: zoo.Needs, size: int) -> dict[str, np.ndarray]:
-    rng, tops = np.random.default_rng(0), {"sketch": 255, "inside": 1, "voxels": 1, "mask": 1, "clean": 255}
+    rng, tops = (
+        np.random.default_rng(0),
+        {"sketch": 255, "inside": 1, "voxels": 1, "mask": 1, "clean": 255, "category": 3},
+    )
     batch = {
         name: (rng.integers(tops[name] + 1, size=x.shape) if name in tops else rng.random(x.shape) - 0.5)
         for name, x in needs.blank_batch(size).items()

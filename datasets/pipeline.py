@@ -1,5 +1,6 @@
 """The Grain pipeline from built datasets to the training loop."""
 
+import bisect
 import contextlib
 import dataclasses
 import functools
@@ -66,6 +67,9 @@ class DatasetFeed:
             {"fingerprint": dataset.fingerprint, "credit": dataset.credit, "shapes": len(shapes)}
             for dataset, shapes in zip(datasets, self._shapes, strict=True)
         ]
+        self._categories = sorted({shape.category for shapes in self._shapes for shape in shapes})
+        if 0 < needs.categories < len(self._categories):
+            raise InputError(f"model.categories: must be at least the data's {len(self._categories)}")
         if mix.unified:
             self.sources[0]["helpers"] = {"sketch": _shared_simplifier(datasets)}
         if needs.cloud:
@@ -90,6 +94,7 @@ class DatasetFeed:
         return stack(
             [
                 make_example(self._datasets[0], shape, view, self._needs, mix, random_stream(shape.id, view))
+                | self._category(shape)
                 for shape, view in (self._validation[index] for index in indices)
             ]
         )
@@ -103,7 +108,15 @@ class DatasetFeed:
         example = make_example(
             self._datasets[source], self._shapes[source][shape], view, self._needs, self._mix, rng
         )
+        example |= self._category(self._shapes[source][shape])
         return example | {"sigma": self._sigmas[source][shape]} if self._needs.cloud else example
+
+    def _category(self, shape: Shape) -> Batch:
+        return (
+            {"category": np.int32(bisect.bisect_left(self._categories, shape.category))}
+            if self._needs.categories
+            else {}
+        )
 
 
 def _live_as_long_as_the_trainer(*_: int) -> None:

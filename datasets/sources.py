@@ -45,7 +45,11 @@ class MeshFile(ShapeSource):
         return normalize(self._mesh(), self.up, self.front)
 
     def digest(self) -> str:
-        return hashlib.sha256(f"{self._content()} {self._placement()}".encode()).hexdigest()
+        return self.placed_digest(self._content())
+
+    def placed_digest(self, content: str) -> str:
+        """`digest`, from a hash of the file that is known already."""
+        return hashlib.sha256(f"{content} {self._placement()}".encode()).hexdigest()
 
     def identity(self) -> str:
         return self.public_name or self._content()

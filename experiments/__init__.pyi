@@ -8,6 +8,7 @@ from .devices import is_leader as is_leader
 from .evaluation import evaluate as evaluate
 from .evaluation import score as score
 from .exporting import export as export
+from .search.scoring import score_search as score_search
 from .silhouettes import evaluate_on_photos as evaluate_on_photos
 from .studies.catalogue import run_study as run_study
 from .studies.lab import Lab as Lab

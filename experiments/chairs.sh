@@ -30,11 +30,21 @@ done
 for name in r2n2 pixel2mesh shapemvd; do
   make_checkpoint $name $name "${both[@]}"
 done
+for name in mask simplifier; do
+  make_checkpoint $name $name "${both[@]}" --config.validate_every=1000
+done
+# True masks teach it to trust the mask, so that a user's points reach the shape.
+sketchzoo train --config=occnet:small "${both[@]}" --config.model.mask_estimator=mask.chairs \
+  --config.data.masks=true --config.init_from=checkpoints/occnet.chairs --config.init_modules=encoder,decoder \
+  --config.steps=3000 --config.validate_every=3000 --workdir=runs/occnet-masked
+sketchzoo export runs/occnet-masked -o checkpoints/occnet.chairs_masked --half --last --overwrite
 
 mkdir -p qmul-101-200  # 1 to 100 are for choosing settings, and 101 to 200 for reporting
 cp "$qmul"/sketches/{101..200}.* qmul-101-200
 sketchzoo compare modelnet-chairs checkpoints/{psgn,occnet,r2n2,pixel2mesh,tmnet,shapemvd}.chairs \
-  --drawings "$freestyle" --sketches qmul-101-200 --photos "$qmul/images" -o comparison --record
+  checkpoints/occnet.chairs_masked --drawings "$freestyle" --sketches qmul-101-200 --photos "$qmul/images" \
+  -o comparison --record
+sketchzoo evaluate checkpoints/mask.chairs modelnet-chairs --record "test shapes, stylized"
 
 # Not shipped: it shows what the procedural chairs add.
 make_checkpoint psgn-real-only psgn --config.data.path=modelnet-chairs

@@ -8,7 +8,7 @@ from etils import epath
 from scipy import ndimage
 
 from sketchzoo.experiments import devices
-from sketchzoo.experiments.protocols import Protocol, Scores
+from sketchzoo.experiments.protocols import Convention, Scores
 from sketchzoo.experiments.reports import Report
 from sketchzoo.experiments.scoring import Case, gallery_order
 from sketchzoo.geometry.seeds import random_stream
@@ -27,12 +27,10 @@ def overlap(truth: np.ndarray, mask: np.ndarray) -> Scores:
     return {name: float(both / max(whole.sum(), 1)) for name, whole in wholes.items()}
 
 
-MASK = Protocol(
+MASK = Convention(
     "mask",
     "means over the sketches, at their own 256×256; `labelled` is with the paper's random labels; "
     "`gap_opened` is the share of the largest wrongly filled gap that one outside label clears",
-    lambda truth, _: lambda mask: overlap(truth, mask),  # type: ignore[arg-type]
-    has_perfect_score=False,
 )
 
 

@@ -19,11 +19,15 @@ Scores = dict[str, float | None]  # None where a metric does not apply, such as 
 
 
 @dataclasses.dataclass(frozen=True)
-class Protocol:
-    """`scorer(reference, shape_id)` prepares a reference once, and returns a function that scores a shape."""
-
+class Convention:
     name: str
     description: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Protocol(Convention):
+    """`scorer(reference, shape_id)` prepares a reference once, and returns a function that scores a shape."""
+
     scorer: Callable[[Any, str], Callable[[Shape], Scores]]
     has_perfect_score: bool = True  # whether the reference is a shape, which can be scored against itself
 

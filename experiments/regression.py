@@ -33,6 +33,6 @@ def with_regression(values: dict[str, jax.Array], batch: Batch, config: ConfigDi
     embeddings, clouds, sigma = (devices.all_rows(x)[: settings.subset] for x in own)
     if len(clouds) < _LEAST_SUBSET:
         raise InputError(f"config.regression: needs a subset and a batch of at least {_LEAST_SUBSET}")
-    sigma = sigma if settings.form == "paper" else RELEASED_SIGMA
-    loss = losses.regression(embeddings, losses.pairwise_chamfer(clouds), sigma, form=settings.form).mean()
+    spread = sigma if settings.form == "paper" else RELEASED_SIGMA
+    loss = losses.regression(embeddings, losses.pairwise_chamfer(clouds), spread, form=settings.form).mean()
     return values | {"loss": values["loss"] + settings.weight * loss, "regression": loss}

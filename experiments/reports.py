@@ -4,13 +4,14 @@ import csv
 import dataclasses
 import functools
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from etils import epath
 from PIL import Image
 
-from sketchzoo.experiments.protocols import Protocol
+from sketchzoo.experiments.protocols import Convention
 from sketchzoo.geometry.seeds import random_stream
 from sketchzoo.geometry.storage import atomic, write_json
 
@@ -20,7 +21,7 @@ _MOST_FAILURES_NAMED = 10
 
 @dataclasses.dataclass(frozen=True)
 class Report:
-    protocol: Protocol
+    protocol: Convention
     about: dict[str, Any]  # what was scored, and on what
     rows: list[dict[str, Any]]  # id, category, failure, scores and perfect
 
@@ -67,6 +68,16 @@ class Report:
         with atomic(folder / "gallery.png") as path, path.open("wb") as file:
             gallery.save(file, "PNG")
         write_json(folder / "summary.json", self.summary)
+
+
+def write_table(path: Path, rows: Sequence[dict[str, Any]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(
+            {k: f"{v:.4g}" if isinstance(v, float) else v for k, v in row.items()} for row in rows
+        )
 
 
 def as_text(cell: str) -> str:

@@ -39,6 +39,10 @@ class Camera:
         )
 
     @property
+    def focal_length(self) -> float:
+        return FOCAL_LENGTH
+
+    @property
     def eye(self) -> np.ndarray:
         """[3]"""
         return self.distance * self.axes[2]
@@ -47,12 +51,28 @@ class Camera:
         """[..., 3] -> [..., 2]: x and y in a square picture of `size` pixels."""
         local = points @ self.axes.T
         depth = self.distance - local[..., 2:]
-        return size * (0.5 + FOCAL_LENGTH * local[..., :2] * (1, -1) / depth)
+        return size * (0.5 + self.focal_length * local[..., :2] * (1, -1) / depth)
 
     def ray_directions(self, pixels: np.ndarray, size: int) -> np.ndarray:
         """[n, 2] positions in the picture -> [n, 3] directions from the eye, each of depth 1."""
         right, up, backward = self.axes
-        return ((pixels / size - 0.5) / FOCAL_LENGTH) @ np.stack([right, -up]) - backward
+        return ((pixels / size - 0.5) / self.focal_length) @ np.stack([right, -up]) - backward
+
+
+@dataclasses.dataclass(frozen=True)
+class TurnedCamera(Camera):
+    """Sees a shape as if it had been turned first. From far away and zoomed in, it is nearly orthographic."""
+
+    zoom: float
+    turn: np.ndarray  # [3, 3]
+
+    @property
+    def axes(self) -> np.ndarray:
+        return super().axes @ self.turn
+
+    @property
+    def focal_length(self) -> float:
+        return FOCAL_LENGTH * self.zoom
 
 
 def viewpoints(shape_id: str, diagonal: float, seed: int = 0) -> list[Camera]:

@@ -1,6 +1,7 @@
 """Scores: pure jitted functions of arrays, which return one value for each example."""
 
 from sketchzoo.losses import chamfer, emd, match
+from sketchzoo.metrics.ranking import RankingScores, precision_at, ranking_scores
 from sketchzoo.metrics.surface import (
     SurfaceScores,
     fscore,
@@ -12,6 +13,7 @@ from sketchzoo.metrics.surface import (
 from sketchzoo.metrics.volume import iou
 
 __all__ = [
+    "RankingScores",
     "SurfaceScores",
     "chamfer",
     "emd",
@@ -20,6 +22,8 @@ __all__ = [
     "match",
     "normal_consistency",
     "precision",
+    "precision_at",
+    "ranking_scores",
     "recall",
     "surface_scores",
 ]

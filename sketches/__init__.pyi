@@ -4,6 +4,7 @@ from .raster import rasterize as rasterize
 from .reading import read_drawing as read_drawing
 from .rendering import render as render
 from .rendering import render_views as render_views
+from .sheets import check_preview as check_preview
 from .sheets import save_png as save_png
 from .strokes import Strokes as Strokes
 from .stylizing import Style as Style

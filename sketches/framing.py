@@ -19,10 +19,6 @@ class Framing:
     offset: tuple[float, float]
     size: int  # of the framed picture
 
-    def resized(self, size: int) -> "Framing":
-        zoom = size / self.size
-        return Framing(zoom * self.scale, (zoom * self.offset[0], zoom * self.offset[1]), size)
-
     def map_points(self, points: np.ndarray) -> np.ndarray:
         """[..., 2] in the drawing -> [..., 2] in the framed picture."""
         return np.asarray(points) * self.scale + self.offset

@@ -6,21 +6,24 @@ import numpy as np
 
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.sketches.raster import rasterize
-from sketchzoo.sketches.strokes import NAIVE_WIDTH, PICTURE_SIZE, Strokes
+from sketchzoo.sketches.strokes import FITTED_SPAN, NAIVE_WIDTH, PICTURE_SIZE, Strokes
 
 MAX_JSON_BYTES = 2_000_000
 QUICKDRAW_SUFFIXES = (".ndjson", ".json")
 
-_SPAN = 230  # of the picture's 256 pixels
 _ONE_AT_A_TIME = "save the one you want as a file of its own (in .ndjson, each line is a drawing)"
 
 
 def rasterize_quickdraw(data: bytes) -> np.ndarray:
     """One drawing, simplified or raw, as a record or a bare list of strokes -> uint8 [256, 256]."""
+    return rasterize(quickdraw_strokes(data))
+
+
+def quickdraw_strokes(data: bytes) -> Strokes:
     polylines = _polylines(data)
     points = _fitted(np.concatenate(polylines), polylines).astype(np.float32)
     lengths = np.array([len(polyline) for polyline in polylines], np.int32)
-    return rasterize(Strokes(points, lengths, np.full(len(lengths), NAIVE_WIDTH, np.float32)))
+    return Strokes(points, lengths, np.full(len(lengths), NAIVE_WIDTH, np.float32))
 
 
 def quickdraw_to_pixels(data: bytes, points: np.ndarray) -> np.ndarray:
@@ -31,7 +34,7 @@ def quickdraw_to_pixels(data: bytes, points: np.ndarray) -> np.ndarray:
 def _fitted(points: np.ndarray, polylines: list[np.ndarray]) -> np.ndarray:
     drawn = np.concatenate(polylines)
     low, high = drawn.min(axis=0), drawn.max(axis=0)
-    return (points - (low + high) / 2) * (_SPAN / (high - low).max()) + PICTURE_SIZE / 2
+    return (points - (low + high) / 2) * (FITTED_SPAN / (high - low).max()) + PICTURE_SIZE / 2
 
 
 def _polylines(data: bytes) -> list[np.ndarray]:

@@ -39,6 +39,14 @@ def check_png_name(path: str | Path) -> None:
         raise InputError(f"{path}: the picture's name must end in .png")
 
 
+def check_preview(path: str | Path, drawings: Sequence[str | Path]) -> None:
+    check_png_name(path)
+    if Path(path).exists() and any(
+        Path(drawing).exists() and Path(path).samefile(drawing) for drawing in drawings
+    ):
+        raise InputError(f"{path}: is one of the drawings, and the preview would overwrite it")
+
+
 def save_png(picture: Image.Image, path: str | Path) -> None:
     check_png_name(path)
     Path(path).parent.mkdir(parents=True, exist_ok=True)

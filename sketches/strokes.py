@@ -8,6 +8,7 @@ import numpy as np
 from sketchzoo.sketches.ragged import enumerate_groups, group_starts, run_sizes
 
 PICTURE_SIZE = 256
+FITTED_SPAN = 230
 NAIVE_WIDTH = 2.5
 
 
@@ -45,6 +46,14 @@ class Strokes:
     def polylines(self) -> list[np.ndarray]:
         """Each stroke's points, [length, 2]."""
         return np.split(self.points, np.cumsum(self.lengths))[:-1]
+
+    def fitted(self) -> "Strokes":
+        """Centred, and scaled to nearly fill the picture. The widths stay."""
+        if not len(self.points):
+            return self
+        low, high = self.points.min(axis=0), self.points.max(axis=0)
+        points = (self.points - (low + high) / 2) * (FITTED_SPAN / max((high - low).max(), 1e-6))
+        return dataclasses.replace(self, points=(points + PICTURE_SIZE / 2).astype(np.float32))
 
     def extended(self, amounts: np.ndarray) -> "Strokes":
         """Moves the heads and tails outward by [2, s] or [s] amounts, or inward by at most a segment."""

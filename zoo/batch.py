@@ -14,7 +14,7 @@ Batch = dict[str, Any]
     sketch    uint8   [b, views, size, size]   framed, dark ink on white
     mask      bool    [b, views, size, size]   the foreground, framed with its sketch
     clean     uint8   [b, views, size, size]   the naive sketch, framed with its sketch
-    labels    int8    [b, views, size, size]   for a mask network's prediction; see `zoo/labels.py`
+    labels    int8    [b, views, size, size]   for a mask network's prediction; see `sketches/hints.py`
     view      float32 [b, views, 5]            azimuth, elevation, scale, x offset, y offset
     points    float32 [b, n, 3]                on the surface
     normals   float32 [b, n, 3]
@@ -24,6 +24,7 @@ Batch = dict[str, Any]
     maps      float16 [b, 12, 5, m, m]         normal, depth and mask; see `geometry/view_maps.py`
     cloud     float32 [b, n, 3]                on the surface, for the regression loss
     sigma     float32 [b]                      that loss's σ for the shape
+    category  int32   [b]                      its place among the data's categories, in order of name
     key       key     [b]                      for `loss` only: one random key for each example
 
 A view's scale and offset are in widths of the framed picture: the shape's centre lies at the offset, and
@@ -48,6 +49,7 @@ class Needs:
     near_surface_share: float = 0.0  # of the queries; the rest are uniform in the cube around the shape
     voxels: int = 0  # along each side of that cube
     map_size: int = 0
+    categories: int = 0  # the most that there may be
     cloud: int = 0  # points; `sigma` comes with them
 
     def blank_batch(self, size: int) -> Batch:
@@ -65,6 +67,7 @@ class Needs:
             "voxels": (self.voxels, (size, self.voxels, self.voxels, self.voxels), np.bool_),
             "maps": (self.map_size, (size, MAP_VIEWS, MAP_CHANNELS, *[self.map_size] * 2), np.float16),
             "cloud": (self.cloud, (size, self.cloud, 3), np.float32),
+            "category": (self.categories, (size,), np.int32),
             "sigma": (self.cloud, (size,), np.float32),
         }
         return {name: np.zeros(shape, dtype) for name, (wanted, shape, dtype) in fields.items() if wanted}

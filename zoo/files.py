@@ -17,7 +17,7 @@ from sketchzoo.geometry.shading import shade
 from sketchzoo.geometry.writing import check_format, save_shape
 from sketchzoo.sketches.hints import Points
 from sketchzoo.sketches.reading import DRAWING_SUFFIXES
-from sketchzoo.sketches.sheets import check_png_name, contact_sheet, save_png, tinted
+from sketchzoo.sketches.sheets import check_preview, contact_sheet, save_png, tinted
 from sketchzoo.zoo.batch import Batch, stack
 
 if TYPE_CHECKING:
@@ -45,9 +45,7 @@ def plan_outputs(
     """One job for each object. No two share an output, and none would overwrite a drawing."""
     sketches = list(dict.fromkeys(sketch for name in inputs for sketch in _drawings_in(Path(name))))
     if preview:
-        check_png_name(preview)
-        if Path(preview).exists() and any(s.exists() and s.samefile(preview) for s in sketches):
-            raise InputError(f"{preview}: is one of the drawings, and the preview would overwrite it")
+        check_preview(preview, sketches)
     objects = [tuple(sketches)] if same_object else [(sketch,) for sketch in sketches]
     destination = Path(output)
     if destination.suffix and not destination.is_dir() and not output.endswith("/"):

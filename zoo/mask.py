@@ -10,6 +10,7 @@ import optax
 
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.metrics import iou
+from sketchzoo.sketches.hints import SPREAD
 from sketchzoo.zoo.batch import Batch, Needs
 from sketchzoo.zoo.contract import Group, Model, Stage
 from sketchzoo.zoo.labels import corrections, random_labels, widened
@@ -123,9 +124,11 @@ class Mask(Model):
         """`embedding` [b, d], `mask` and `mask_logits` [b, views, size, size]. `labels` are optional."""
         ink, shape = ink_of(batch["sketch"])[..., 0], batch["sketch"].shape
         labels = batch["labels"].reshape(ink.shape) if "labels" in batch else None
-        logits, embeddings = self._generate(ink, labels, False, None)
+        points = None if labels is None else labels * (jnp.abs(labels) != SPREAD)
+        logits, embeddings = self._generate(ink, points, False, None)
         if labels is not None:  # a user's word is final
-            logits = jnp.where(labels, labels * jnp.maximum(labels * logits, 1), logits)
+            signs = jnp.sign(labels)
+            logits = jnp.where(signs, signs * jnp.maximum(signs * logits, 1), logits)
         logits = logits.reshape(shape)
         embedding = embeddings.reshape(*shape[:2], -1).mean(axis=1)
         return {"embedding": embedding, "mask": logits > 0, "mask_logits": logits}

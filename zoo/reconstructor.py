@@ -81,7 +81,7 @@ class Reconstructor:
             raise InputError(f"{self.name}: estimates no mask")
         drawing = self._read(sketch)
         framed, framing = frame(drawing, network.framed_size)
-        labels = label_map(sketch, drawing.shape, framing, inside, outside)
+        labels = label_map(sketch, drawing, framing.size, inside, outside)
         logits = network.predict({"sketch": framed[None, None], "labels": labels[None, None]})["mask_logits"]
         return (
             framing.unmap_drawing(np.rint(255 * expit(-logits[0, 0])).astype(np.uint8), drawing.shape) < 128
@@ -115,8 +115,7 @@ class Reconstructor:
         if true_mask is not None:
             fields["mask"] = framings[0].map_mask(true_mask)[None]
         if self._mask_network and (len(inside) or len(outside)):
-            framing = framings[0].resized(self._mask_network.framed_size)
-            labels = label_map(sources[0], drawings[0].shape, framing, inside, outside)
+            labels = label_map(sources[0], drawings[0], self._mask_network.framed_size, inside, outside)
             fields["labels"] = np.pad(labels[None], ((0, len(sources) - 1), (0, 0), (0, 0)))
         return fields
 

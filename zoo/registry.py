@@ -20,6 +20,7 @@ _BUILT_IN = {
     "viewpoint": "sketchzoo.zoo.viewpoint:Viewpoint",
     "mask": "sketchzoo.zoo.mask:Mask",
     "simplifier": "sketchzoo.zoo.simplifier:Simplifier",
+    "descriptor": "sketchzoo.zoo.descriptor:Descriptor",
     "r2n2": "sketchzoo.zoo.r2n2:R2N2",
     "shapemvd": "sketchzoo.zoo.shapemvd.model:ShapeMVD",
 }

@@ -1,4 +1,4 @@
-"""The models that are an embedding and a few dense layers: PSGN, OccNet and the view estimator."""
+"""The models that are an embedding and a few dense layers: PSGN, OccNet and two helpers."""
 
 import itertools
 
@@ -75,3 +75,26 @@ class Viewpoint(nn.Module):
         targets = (1 - turns.abs() * bins / 360).relu()
         azimuth = functional.cross_entropy(self.azimuth(embedding).float(), targets)
         return azimuth + functional.l1_loss(self.rest(embedding).float(), view[:, 1:])
+
+
+class Descriptor(nn.Module):
+    def __init__(self, settings: ConfigDict, search: Search):
+        super().__init__()
+        self.encoder, self.sizes = Encoder(settings), [settings.kind_size, settings.form_size]
+        self.head = nn.Linear(settings.embedding_size, sum(self.sizes))
+        self.prototypes = nn.Parameter(torch.randn(settings.categories, settings.kind_size))
+
+    def forward(self, batch: Batch) -> Tensor:
+        pictures = batch["sketch"].flatten(0, 1)[:, None].float()
+        slants = torch.eye(2, 3) + 0.1 * torch.randn(len(pictures), 2, 3)
+        bends = functional.interpolate(
+            0.05 * torch.randn(len(pictures), 2, 4, 4), pictures.shape[2:], mode="bicubic"
+        )
+        grid = functional.affine_grid(slants, list(pictures.shape), False) + bends.movedim(1, -1)
+        warped = functional.grid_sample(pictures, grid.to(pictures.device), align_corners=False)
+        kind, form = map(
+            functional.normalize, self.head(self.encoder(warped).relu()).float().split(self.sizes, 1)
+        )
+        logits, partners = 12 * kind @ functional.normalize(self.prototypes).T, 10 * form[::2] @ form[1::2].T
+        naming = functional.cross_entropy(logits, batch["category"].long().repeat_interleave(2))
+        return naming - (partners.log_softmax(0) + partners.log_softmax(1)).diagonal().mean() / 2

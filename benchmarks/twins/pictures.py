@@ -46,10 +46,17 @@ class Mask(nn.Module):
 
     def __init__(self, settings: ConfigDict, search: Search):
         super().__init__()
-        self.generator, self.corrects, widths = Level(settings), settings.corrected_share, settings.patch_widths
+        self.generator, self.corrects, widths = (
+            Level(settings),
+            settings.corrected_share,
+            settings.patch_widths,
+        )
         layers = []
         for layer, (inputs, width) in enumerate(zip((2, *widths), widths, strict=False)):
-            layers += [wide(inputs, width, 2 if layer < len(widths) - 1 else 1, bool(layer)), nn.LeakyReLU(0.2)]
+            layers += [
+                wide(inputs, width, 2 if layer < len(widths) - 1 else 1, bool(layer)),
+                nn.LeakyReLU(0.2),
+            ]
         self.discriminator = nn.Sequential(*layers, wide(widths[-1], 1, 1, False))
 
     def forward(self, batch: Batch) -> Tensor:
@@ -81,4 +88,6 @@ class Simplifier(nn.Sequential):
         super().__init__(*layers[:-1], nn.Sigmoid())
 
     def forward(self, batch: Batch) -> Tensor:
-        return functional.mse_loss(super().forward(images(batch["sketch"], 1)).float(), images(batch["clean"], 1))
+        return functional.mse_loss(
+            super().forward(images(batch["sketch"], 1)).float(), images(batch["clean"], 1)
+        )

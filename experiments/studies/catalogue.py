@@ -11,11 +11,12 @@ from PIL import Image
 
 from sketchzoo.experiments import devices
 from sketchzoo.experiments.comparison import model_gallery
+from sketchzoo.experiments.reports import write_table
 from sketchzoo.experiments.studies import embedding
 from sketchzoo.experiments.studies.figures import bar_figure, scatter_figure
 from sketchzoo.experiments.studies.lab import Lab, Run
 from sketchzoo.experiments.studies.masks import mask_measurements
-from sketchzoo.experiments.studies.tables import Measurement, table_rows, write_table
+from sketchzoo.experiments.studies.tables import Measurement, table_rows
 from sketchzoo.experiments.studies.trials import (
     ALL_CATEGORIES,
     LABELLED,
@@ -119,7 +120,7 @@ def _techniques(lab: Lab) -> Outcome:
             measurements.append(baseline := _measure(lab, model, "stylized", test))
             measurements += [_measure(lab, model, variant, test, baseline) for variant in variants]
             if test == "stylized":
-                oracles = [(v, LABELLED) for v in variants if "mask" in v] + [("true-mask", TRUE_MASK)]
+                oracles = [(v, told) for v in variants if "mask" in v for told in (LABELLED, TRUE_MASK)]
                 measurements += [_measure(lab, model, *oracle, baseline) for oracle in oracles]
     return Outcome(measurements, gallery=_gallery(lab, shown, ["stylized"]))
 

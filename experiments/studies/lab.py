@@ -37,7 +37,7 @@ _FROM_PSGN = ("occnet", "tmnet", "viewpoint")  # at `small` size, as the shipped
 _REGRESSION_WEIGHT = 1 / 63  # the authors weigh a mean over 63 others by 1, and equation 4 is a sum
 _VARIED = (
     *("seed", "init_", "regression.weight", "model.mask_estimator", "model.view_estimator"),
-    *(f"data.{key}" for key in ("path", "weights", "categories", "masks")),
+    *(f"data.{key}" for key in ("path", "weights", "categories")),
     *(f"data.sketches.{kind}" for kind in SKETCH_KINDS),
 )
 _log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Preempted(Exception):
 
 @dataclasses.dataclass(frozen=True)
 class Run:
-    """`variant` is naive, stylized, unified, categories, mask, true-mask, regression or mask-regression."""
+    """`variant` is naive, stylized, unified, categories, mask, regression or mask-regression."""
 
     architecture: str
     variant: str
@@ -145,7 +145,6 @@ class Lab:
                 del self._opened[self.dataset]
         if "mask" in variant:
             settings["model.mask_estimator"] = self.helper("mask")
-            settings["data.masks"] = "true" if variant == "true-mask" else "predicted"
         if "regression" in variant:
             settings["regression.weight"] = _REGRESSION_WEIGHT
         if architecture == "pixel2mesh":

@@ -1,9 +1,7 @@
 """From each shape's scores to a study's table: means, intervals and paired changes."""
 
-import csv
 import dataclasses
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -59,15 +57,6 @@ def table_rows(measurement: Measurement) -> list[dict[str, Any]]:
                 row["finding"] = "inconclusive"
         rows.append(row)
     return rows
-
-
-def write_table(path: Path, rows: Sequence[dict[str, Any]]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(
-            {k: f"{v:.4g}" if isinstance(v, float) else v for k, v in row.items()} for row in rows
-        )
 
 
 def _column(rows: Rows, metric: str) -> list[float]:

@@ -122,7 +122,6 @@ def test_all_studies_share_runs_and_a_second_time_repeat_no_work(tmp_path, chair
         "unified",
         "categories",
         "mask",
-        "true-mask",
         "regression",
         "mask-regression",
     )

@@ -46,6 +46,7 @@ _SHRUNK = {
     "discriminator_widths": (2,),
     "poisson_resolution": 40,
     "branch_width": 4,
+    "categories": 4,
     "generator_widths": (8, 16, 16),
     "refined_levels": (1,),
     "patch_widths": (4, 4),

@@ -98,10 +98,10 @@ def test_points_on_vector_files_are_in_their_own_units(tmp_path, network):
     lines = "".join(f'<polyline points="{" ".join(f"{x},{y}" for x, y in line)}"/>' for line in LINES)
     (tmp_path / "a.svg").write_text(f'<svg viewBox="0 0 100 100" fill="none" stroke="black">{lines}</svg>')
     (tmp_path / "a.json").write_text(json.dumps([np.transpose(line).tolist() for line in LINES]))
-    expected = np.argwhere(network.prepare(page(), [np.multiply(MIDDLE, 3)])["labels"][0])
+    expected = np.argwhere(network.prepare(page(), [np.multiply(MIDDLE, 3)])["labels"][0] == 1)
     for name in ("a.svg", "a.json"):
         labels = network.prepare(tmp_path / name, [MIDDLE])["labels"][0]
-        np.testing.assert_allclose(np.argwhere(labels), expected, atol=1)
+        np.testing.assert_allclose(np.argwhere(labels == 1), expected, atol=1)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""The evidence for retrieval, and the making of its shipped descriptors."""

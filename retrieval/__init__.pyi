@@ -1,0 +1,13 @@
+from .clusters import Clusters as Clusters
+from .clusters import cluster as cluster
+from .factorization import Cells as Cells
+from .factorization import Factors as Factors
+from .factorization import Penalties as Penalties
+from .factorization import factorize as factorize
+from .factorization import objective as objective
+from .fusion import Fusion as Fusion
+from .index import Index as Index
+from .index import open as open
+from .index import thumbnail_sheet as thumbnail_sheet
+from .indexing import update_index as update_index
+from .revision import Hit as Hit
