@@ -266,6 +266,7 @@ def _index(parser: argparse.ArgumentParser) -> None:
     add("meshes", metavar="MESH_DIR", help="a folder or a zip; subfolders are searched")
     add("-o", "--output", required=True, metavar="INDEX", help="a new folder, or an index to add to")
     add("--descriptor", help="gabor, or a checkpoint (default: the index's own, or descriptor.mixed)")
+    add("--remove", action="store_true", help="drop that folder's meshes from the index; it need not exist")
     add("--workers", type=count, metavar="N", help="processes (default: all cores)")
     _axes(parser)
 
@@ -284,7 +285,12 @@ def _search(parser: argparse.ArgumentParser) -> None:
     add("-k", type=count, default=10, help="how many meshes (default: 10)")
     add("--json", action="store_true", help="print a list of objects with path, score and thumbnail")
     add("--preview", metavar="PNG", help="save the thumbnails on one sheet")
-    add("--fusion", default="default", choices=("default", "paper", "content"), help="how feedback is used")
+    add(
+        "--fusion",
+        default="default",
+        choices=("default", "all", "paper", "content"),
+        help="how feedback is used",
+    )
 
 
 def _feedback(parser: argparse.ArgumentParser) -> None:

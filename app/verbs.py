@@ -1,8 +1,10 @@
 """One function for each verb. The packages import lazily, so a verb pays only for what it uses."""
 
 import dataclasses
+import functools
 import json
 import logging
+import os
 import shlex
 import signal
 from argparse import Namespace
@@ -143,7 +145,10 @@ def study(args: Namespace) -> int:
 def index(args: Namespace) -> None:
     options = _picked(args, "descriptor", "up", "front", "workers")
     zoo.use_compilation_cache()
-    print(f"{args.output}: {retrieval.update_index(args.meshes, args.output, **options)}")
+    change = (
+        retrieval.remove_from_index if args.remove else functools.partial(retrieval.update_index, **options)
+    )
+    print(f"{args.output}: {change(args.meshes, args.output)}")
 
 
 def search(args: Namespace) -> None:
@@ -155,7 +160,9 @@ def search(args: Namespace) -> None:
     if args.json:
         print(json.dumps([dataclasses.asdict(hit) for hit in hits], indent=1))
     else:
-        print(*(f"{hit.score:.3f}  {hit.path}" for hit in hits), sep="\n")
+        print(
+            *(f"{hit.score:.3f}  {os.fsencode(hit.path).decode(errors='replace')}" for hit in hits), sep="\n"
+        )
     if args.preview and hits:
         sketches.save_png(retrieval.thumbnail_sheet(hits), args.preview)
 

@@ -9,5 +9,6 @@ from .fusion import Fusion as Fusion
 from .index import Index as Index
 from .index import open as open
 from .index import thumbnail_sheet as thumbnail_sheet
+from .indexing import remove_from_index as remove_from_index
 from .indexing import update_index as update_index
 from .revision import Hit as Hit

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,14 +13,15 @@ SLOTS = ("sketch", *NAMED_VIEWS)  # one sketch from any viewpoint, and the paper
 _OWN_POSE_BONUS = 0.02  # settles ties between turns in favour of the axes that the mesh came with
 
 Query = Mapping[str, np.ndarray]
-"""By slot, unit vectors [2, d]: of the sketch, and of its mirror image."""
+"""By slot, vectors [2, d]: of the sketch, and of its mirror image."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Gallery:
     descriptor: Descriptor
-    views: Matrix  # [models × views, d]
-    weights: np.ndarray  # [d]
+    views: Matrix  # these three as in `descriptors.Arrays`
+    shared: np.ndarray
+    as_query: Callable[[np.ndarray], np.ndarray]
     size: int
 
     @classmethod
@@ -30,12 +31,13 @@ class Gallery:
     def query(self, drawings: Mapping[str, np.ndarray]) -> Query:
         """From uint8 [h, w] drawings, by slot."""
         both_ways = [side for drawing in drawings.values() for side in (drawing, drawing[:, ::-1])]
-        vectors = unit_rows(self.descriptor.features(self.descriptor.prepare(both_ways)) * self.weights)
+        vectors = self.as_query(self.descriptor.features(self.descriptor.prepare(both_ways)))
         return dict(zip(drawings, vectors.reshape(len(drawings), 2, -1), strict=True))
 
     def scores(self, query: Query) -> np.ndarray:
         """[models]: the mean cosine over the query's sketches. Named views must fit under one turn."""
-        vectors, views = np.concatenate(list(query.values())), self.views
+        vectors, rest = np.split(np.concatenate(list(query.values())), [self.views.shape[1]], axis=1)
+        views = self.views
         if not isinstance(views, np.ndarray):
             used = np.flatnonzero(vectors.any(axis=0))
             vectors, views = vectors[:, used], views[:, used]
@@ -47,15 +49,15 @@ class Gallery:
         if by_slot:
             by_turn = sum(cosines[:, named_view(name)] for name, cosines in by_slot.items())
             total += (by_turn - _OWN_POSE_BONUS * len(by_slot) * (np.arange(len(TURNS)) > 0)).max(axis=1)
-        return total / len(query)
+        return total / len(query) + self.shared @ rest.mean(axis=0)
 
     @functools.cached_property
     def summaries(self) -> np.ndarray:
         """Unit vectors [models, d]: the mean of each model's three outlines, turned every way."""
         count = self.views.shape[0] // self.size
         rows = (self.views[view::count] for view in range(min(count, len(TURNS))))
-        total = functools.reduce(lambda total, row: total + row, rows)
-        return unit_rows(total if isinstance(total, np.ndarray) else total.toarray())
+        mean = functools.reduce(lambda total, row: total + row, rows) / min(count, len(TURNS))
+        return unit_rows(np.hstack([mean if isinstance(mean, np.ndarray) else mean.toarray(), self.shared]))
 
 
 def as_row(query: Query) -> np.ndarray:

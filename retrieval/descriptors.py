@@ -4,7 +4,7 @@ import functools
 import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from etils import epath
@@ -23,6 +23,14 @@ _BATCH_SIZES = (2, 8, 48)  # for a query, three views, and a mesh
 Matrix: TypeAlias = np.ndarray | sparse.csc_array
 
 
+class Arrays(NamedTuple):
+    """The parts of a query's vector meet `views` and `shared` in turn."""
+
+    views: Matrix  # [models × views, a]
+    shared: np.ndarray  # [models, b]: the same for all views of a model
+    as_query: Callable[[np.ndarray], np.ndarray]  # from features, to float32 [n, a + b]
+
+
 class Descriptor(Protocol):
     checksum: str
     prepare: Callable  # on uint8 [h, w] drawings: the work without JAX, which other processes can do
@@ -30,8 +38,8 @@ class Descriptor(Protocol):
     def features(self, prepared: np.ndarray) -> np.ndarray:
         """float16 [n, d], as an index stores them."""
 
-    def gallery(self, features: Sequence[np.ndarray]) -> tuple[Matrix, np.ndarray]:
-        """Each model's [views, d] -> [models × views, d] to compare with, and a query's weights [d]."""
+    def gallery(self, features: Sequence[np.ndarray]) -> Arrays:
+        """From each model's [views, d]."""
 
     def save(self, folder: Path) -> None: ...
 
@@ -61,11 +69,12 @@ class Gabor:
     def features(self, prepared: np.ndarray) -> np.ndarray:
         return ((1 + np.log(np.maximum(prepared, 1))) * (prepared > 0)).astype(np.float16)
 
-    def gallery(self, features: Sequence[np.ndarray]) -> tuple[Matrix, np.ndarray]:
+    def gallery(self, features: Sequence[np.ndarray]) -> Arrays:
         pictures_with_word = sum((model > 0).sum(axis=0) for model in features)
         weights = np.log1p(sum(map(len, features)) / np.maximum(pictures_with_word, 1)).astype(np.float32)
         rows = [sparse.csr_array(unit_rows(model * weights)) for model in features]
-        return sparse.csc_array(sparse.vstack(rows)), weights  # by word, as a query has few of them
+        by_word = sparse.csc_array(sparse.vstack(rows))  # a query has few of the words
+        return Arrays(by_word, np.zeros((len(features), 0), np.float32), lambda x: unit_rows(x * weights))
 
     def save(self, folder: Path) -> None:
         with atomic(epath.Path(folder) / VOCABULARY.name) as partial, partial.open("wb") as file:
@@ -91,11 +100,11 @@ class Learned:
         )
         return vectors[: len(prepared)].astype(np.float16)
 
-    def gallery(self, features: Sequence[np.ndarray]) -> tuple[Matrix, np.ndarray]:
-        vectors, kind = np.array(features, np.float32), self._network.module.kind_size  # type: ignore[attr-defined]
-        # All views vote on what kind of thing a mesh is, and each keeps its own form.
-        vectors[..., :kind] = vectors[..., :kind].mean(axis=1, keepdims=True)
-        return vectors.reshape(-1, vectors.shape[-1]), np.ones(vectors.shape[-1], np.float32)
+    def gallery(self, features: Sequence[np.ndarray]) -> Arrays:
+        size = self._network.module.form_size  # type: ignore[attr-defined]
+        forms = np.concatenate([model[:, :size] for model in features], dtype=np.float32)
+        kinds = np.stack([model[:, size:].mean(axis=0, dtype=np.float32) for model in features])  # views vote
+        return Arrays(forms, kinds, lambda x: x.astype(np.float32))
 
     def save(self, folder: Path) -> None:
         copy_folder(locate(self._name), epath.Path(folder))

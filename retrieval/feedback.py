@@ -1,4 +1,4 @@
-"""Users' choices. They keep the sketches themselves and name meshes by content, so re-indexing loses none."""
+"""Users' choices. They keep the sketches themselves, so another descriptor loses none."""
 
 import dataclasses
 import functools
@@ -18,8 +18,8 @@ from sketchzoo.retrieval.database import transaction
 FORMAT_VERSION = 1
 FILE_NAME = "feedback.sqlite"
 _SCHEMA = (
-    "choices (id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT NOT NULL, content TEXT NOT NULL,"
-    " name TEXT NOT NULL, time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP)",
+    "choices (id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT NOT NULL, mesh TEXT NOT NULL,"
+    " content TEXT NOT NULL, time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP)",
     "sketches (choice INTEGER NOT NULL REFERENCES choices, slot TEXT NOT NULL, png BLOB NOT NULL,"
     " PRIMARY KEY (choice, slot))",
 )
@@ -29,8 +29,8 @@ _LONGEST_NAME = 200
 class Choice(NamedTuple):
     id: int
     user: str
-    content: str  # the mesh's hash
-    name: str  # its path within its folder, which finds it again once it has been edited
+    mesh: str  # its ID in the index
+    content: str  # its hash, which finds it again after a time away, or in another index
 
 
 def user_key(user: str) -> str:
@@ -48,17 +48,17 @@ class Feedback:
     def _transaction(self) -> functools.partial:
         return functools.partial(transaction, self.folder / FILE_NAME, _SCHEMA, FORMAT_VERSION)
 
-    def add(self, user: str, content: str, name: str, drawings: Mapping[str, np.ndarray]) -> None:
+    def add(self, user: str, mesh: str, content: str, drawings: Mapping[str, np.ndarray]) -> None:
         with self._transaction(writes=True) as database:
-            insert = "INSERT INTO choices (user, content, name) VALUES (?, ?, ?)"
-            choice = database.execute(insert, (user_key(user), content, name)).lastrowid
+            insert = "INSERT INTO choices (user, mesh, content) VALUES (?, ?, ?)"
+            choice = database.execute(insert, (user_key(user), mesh, content)).lastrowid
             for slot, drawing in drawings.items():
                 Image.fromarray(drawing).save(png := io.BytesIO(), "PNG")
                 database.execute("INSERT INTO sketches VALUES (?, ?, ?)", (choice, slot, png.getvalue()))
 
     def choices(self, user: str | None = None) -> list[Choice]:
         """One user's or everyone's, oldest first."""
-        select = "SELECT id, user, content, name FROM choices WHERE coalesce(user = ?, true) ORDER BY id"
+        select = "SELECT id, user, mesh, content FROM choices WHERE coalesce(user = ?, true) ORDER BY id"
         with self._transaction() as database:
             return [Choice(*row) for row in database.execute(select, (user and user_key(user),))]
 

@@ -25,7 +25,8 @@ class Fusion:
 
 
 FUSIONS = {
-    "default": Fusion(frequency=1.0, memory=1.0),
+    "default": Fusion(frequency=1.0, memory=1.25),
+    "all": Fusion(frequency=1.0, memory=1.0, tensor=1.0),
     "paper": Fusion(tensor=4.0),
     "content": Fusion(),
 }

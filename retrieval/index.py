@@ -34,16 +34,13 @@ class Index:
     """A query is one `sketch` from any viewpoint, or any of the `front`, `side` and `top` views, or both."""
 
     def __init__(self, folder: str | Path):
-        self._catalogue = Catalogue(Path(folder).expanduser().resolve())
-        if not self._catalogue.exists():
-            raise InputError(f"{folder}: no index here; make one with `sketchzoo index`")
+        self._catalogue = Catalogue.at(folder)
         self._feedback, self._revision = Feedback(self._catalogue.folder), Revision(self._catalogue)
 
     @property
     def paths(self) -> list[str]:
         """Of all its meshes."""
-        current = self._newest()
-        return [str(current.path(entry)) for entry in current.entries]
+        return [str(entry.path) for entry in self._newest().entries]
 
     def search(
         self,
@@ -87,7 +84,7 @@ class Index:
         """Records that `user` meant that mesh: a hit, its path, or an ending of its path that is unique."""
         drawings = _read(sketch, front, side, top)
         entry = self._newest().find(chose.path if isinstance(chose, Hit) else chose)
-        self._feedback.add(user, entry.content, entry.name, drawings)
+        self._feedback.add(user, entry.id, entry.content, drawings)
 
     def _newest(self) -> Revision:
         with self._catalogue.transaction() as database:

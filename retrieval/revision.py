@@ -1,5 +1,6 @@
 """One revision of an index in memory, with what has been worked out from it."""
 
+import contextlib
 import dataclasses
 import functools
 import logging
@@ -12,7 +13,7 @@ import numpy as np
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.geometry.files import folded
 from sketchzoo.geometry.reading import mesh_digest
-from sketchzoo.retrieval.catalogue import Catalogue, Entry, entries, on_disk, setting, stamp_of, unpack
+from sketchzoo.retrieval.catalogue import Catalogue, Entry, on_disk, setting, stamp_of, unpack
 from sketchzoo.retrieval.clusters import Clusters, cluster
 from sketchzoo.retrieval.content import Gallery, as_row
 from sketchzoo.retrieval.descriptors import open_descriptor
@@ -37,16 +38,15 @@ class Revision:
         self._catalogue = catalogue
         with catalogue.transaction() as database:
             self.id, self._checksum = setting(database, "revision"), setting(database, "descriptor")
-            self._packed = dict(database.execute("SELECT shape, features FROM shapes"))
-            self._roots = catalogue.roots(database)
-            self.entries = [entry for entry in entries(database) if entry.shape in self._packed]
-        if not self.entries:
-            raise InputError(f"{catalogue.folder}: holds no meshes yet; run `sketchzoo index` again")
-        self._away = {root for root, folder in self._roots.items() if not folder.exists()}
-        for root in self._away:
-            _log.warning(
-                "%s is not there; if its meshes have moved, index their new folder", self._roots[root]
+            self._packed = dict(
+                database.execute("SELECT shape, features FROM shapes WHERE descriptor = ?", (self._checksum,))
             )
+            self.entries = catalogue.entries(database)
+        if not self.entries:
+            raise InputError(f"{catalogue.folder}: holds no meshes; add some with `sketchzoo index`")
+        self._away = {root for root in {entry.root for entry in self.entries} if not root.path.exists()}
+        for root in self._away:
+            _log.warning("%s is not there; index its new place, or drop it with --remove", root.path)
         self._rows: dict[int, np.ndarray] = {}  # by choice
         self._fitted: tuple[list[Choice], StyleTensor] | None = None
 
@@ -55,38 +55,27 @@ class Revision:
         descriptor = open_descriptor(self._catalogue.descriptor_folder(self._checksum))
         return Gallery.of(descriptor, [unpack(self._packed[entry.shape]) for entry in self.entries])
 
-    def path(self, entry: Entry) -> Path:
-        return self._roots[entry.root] / entry.name
-
     def hits(self, scores: np.ndarray) -> Iterator[Hit]:
         for place in np.argsort(-scores, kind="stable"):
-            path = self.path(entry := self.entries[place])
-            if entry.root not in self._away:
-                if not (file := on_disk(path)):
-                    _log.warning("%s is gone, and is left out; run `sketchzoo index` again", path)
-                    continue
-                if stamp_of(file) != entry.stamp and mesh_digest(file) != entry.content:
-                    _log.warning("%s has changed since it was indexed; run `sketchzoo index` again", path)
-            yield Hit(str(path), float(scores[place]), str(self._catalogue.thumbnail(entry.shape)))
+            if (entry := self.entries[place]).root in self._away or _is_still_there(entry):
+                yield Hit(str(entry.path), float(scores[place]), str(self._catalogue.thumbnail(entry.shape)))
 
     def find(self, mesh: str | Path) -> Entry:
-        whole, ending = Path(mesh).expanduser(), folded(f"/{Path(mesh).as_posix()}")
-        whole = whole.parent.resolve() / whole.name
-        alike = [entry for entry in self.entries if folded(entry.name).endswith(folded(whole.name))]
-        found = [entry for entry in alike if self.path(entry).parent.resolve() / whole.name == whole]
-        found = found or [entry for entry in alike if folded(self.path(entry).as_posix()).endswith(ending)]
-        found = [entry for entry in found if folded(self.path(entry).name) == folded(whole.name)]
-        if len(found) != 1:
+        given, ending = Path(mesh).expanduser().absolute(), folded(f"/{Path(mesh).as_posix()}")
+        named = [entry for entry in self.entries if folded(entry.path.name) == folded(given.name)]
+        found = (
+            [entry for entry in named if entry.path == given]
+            or [entry for entry in named if entry.path.resolve() == given.resolve()]
+            or [entry for entry in named if folded(entry.path.as_posix()).endswith(ending)]
+        )
+        if len({entry.content for entry in found}) != 1:
             cause = f"could be {' or '.join(e.name for e in found[:2])}" if found else "is not in the index"
             raise InputError(f"{mesh}: {cause}")
         return found[0]
 
     def history(self, feedback: Feedback, choices: Sequence[Choice]) -> History | None:
-        """Of those choices whose mesh is in the index, under the same name or with the same content."""
-        places = [
-            next((self._places[key] for key in _keys(choice) if key in self._places), None)
-            for choice in choices
-        ]
+        """Of those choices whose mesh is in the index, itself or as a copy."""
+        places = [self._places.get(choice.mesh, self._places.get(choice.content)) for choice in choices]
         kept = [(choice, place) for choice, place in zip(choices, places, strict=True) if place is not None]
         if new := [choice.id for choice, _ in kept if choice.id not in self._rows]:
             self._rows |= {id: as_row(self.gallery.query(d)) for id, d in feedback.drawings(new).items()}
@@ -108,10 +97,15 @@ class Revision:
         return cluster(self.gallery.summaries)
 
     @functools.cached_property
-    def _places(self) -> Mapping[tuple[str, str], int]:
-        return {key: place for place, entry in enumerate(self.entries) for key in _keys(entry)}
+    def _places(self) -> Mapping[str, int]:
+        return {key: place for place, entry in enumerate(self.entries) for key in (entry.id, entry.content)}
 
 
-def _keys(mesh: Entry | Choice) -> list[tuple[str, str]]:
-    """From the surest way of finding a mesh again to the least sure."""
-    return [(mesh.content, mesh.name), (mesh.content, ""), ("", mesh.name)]
+def _is_still_there(entry: Entry) -> bool:
+    with contextlib.suppress(InputError):  # as from a zip that no longer holds it
+        if file := on_disk(entry.path):
+            if stamp_of(file) != entry.stamp and mesh_digest(file) != entry.content:
+                _log.warning("%s has changed since it was indexed; run `sketchzoo index` again", entry.path)
+            return True
+    _log.warning("%s is gone, and is left out; run `sketchzoo index` again", entry.path)
+    return False

@@ -19,7 +19,7 @@ class Descriptor(ResNetModel):
 
     kind_size: int = 32
     form_size: int = 48
-    kind_share: float = 0.5  # of the cosine between two descriptors
+    kind_share: float = 0.65  # of the dot product of two descriptors
     categories: int = 128  # the most that the training data may have
     warp: float = 0.06  # how far training drawings are bent, in picture widths
 
@@ -37,16 +37,18 @@ class Descriptor(ResNetModel):
         return ("descriptor",)
 
     def __call__(self, batch: Batch) -> dict[str, jax.Array]:
-        """`embedding` [b, d], and `descriptor` [b, kind_size + form_size] of length 1."""
-        embedding, kind, form = self._describe(batch["sketch"], False)
-        parts = [kind * self.kind_share**0.5, form * (1 - self.kind_share) ** 0.5]
-        return {"embedding": embedding, "descriptor": jnp.concatenate(parts, axis=-1)}
+        """`embedding` [b, d], and `descriptor` [b, form_size + categories].
+
+        A dot product of two mixes their forms' cosine with the chance that they are of one category.
+        """
+        embedding, logits, form = self._describe(batch["sketch"], False)
+        parts = [form * (1 - self.kind_share) ** 0.5, nn.softmax(logits) * self.kind_share**0.5]
+        return {"embedding": embedding, "descriptor": jnp.hstack(parts)}
 
     def loss(self, batch: Batch, *, train: bool, stage: str, group: str) -> dict[str, jax.Array]:
         """Each drawing must find its category's prototype, and its partner among the global batch's."""
         pairs = jax.vmap(self._warped)(batch["sketch"], batch["key"]) if train else batch["sketch"]
-        _, kind, form = self._describe(pairs.reshape(-1, 1, *pairs.shape[2:]), train)
-        logits = _KIND_SHARPNESS * kind @ _unit(self.prototypes.embedding).T
+        _, logits, form = self._describe(pairs.reshape(-1, 1, *pairs.shape[2:]), train)
         targets = optax.smooth_labels(nn.one_hot(batch["category"].repeat(2), self.categories), _SMOOTHING)
         naming = optax.softmax_cross_entropy(logits, targets).reshape(-1, 2).mean(axis=1)
 
@@ -65,7 +67,7 @@ class Descriptor(ResNetModel):
     def _describe(self, sketch: jax.Array, train: bool) -> tuple[jax.Array, jax.Array, jax.Array]:
         embedding = self.encoder(sketch, train)
         kind, form = jnp.split(self.head(nn.relu(embedding)), [self.kind_size], axis=-1)
-        return embedding, _unit(kind), _unit(form)
+        return embedding, _KIND_SHARPNESS * _unit(kind) @ _unit(self.prototypes.embedding).T, _unit(form)
 
     @nn.nowrap
     def _warped(self, pair: jax.Array, key: jax.Array) -> jax.Array:

@@ -10,7 +10,7 @@ from sketchzoo.experiments.configs.base import resnet_config
 
 def get_config(size: str = "small") -> ConfigDict:
     config = resnet_config("descriptor", size)
-    config.model.update(kind_size=32, form_size=48, kind_share=0.5, categories=128, warp=0.06)
+    config.model.update(kind_size=32, form_size=48, kind_share=0.65, categories=128, warp=0.06)
     if size == "small":
         config.steps = 8000
         config.optimizer.update(learning_rate=3e-3, weight_decay=0.1)

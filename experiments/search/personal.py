@@ -57,7 +57,11 @@ def run_trial(population: Population, descriptor: Descriptor) -> Trial:
     described = [(event, gallery.query(event.drawings)) for event in population.events]
     feedback = [(event.user, event.model, as_row(query)) for event, query in described if not event.is_query]
     history = History(*map(np.array, zip(*feedback, strict=True)))
-    shuffled = history._replace(sketches=random_stream("shuffle").permutation(history.sketches))
+    # Each model's sketches are dealt anew among those who chose it, which removes personal style alone.
+    shuffled = history._replace(sketches=history.sketches.copy())
+    for model in np.unique(history.models):
+        rows = history.models == model
+        shuffled.sketches[rows] = random_stream("shuffle", model).permutation(history.sketches[rows])
     summaries, each = gallery.summaries, np.arange(gallery.size)
     clusters = cluster(summaries)
     tensors = {
@@ -88,7 +92,8 @@ def compare_ways(trial: Trial, tuning_users: set[str]) -> Iterator[dict[str, Any
         tuned = np.argmin([trial.errors(fusion, factorization)[tunes].mean() for fusion in fusions])
         ways[way] = fusions[tuned], trial.errors(fusions[tuned], factorization)
     ways |= {
-        f"--fusion {name}": (FUSIONS[name], trial.errors(FUSIONS[name])) for name in ("paper", "default")
+        f"--fusion {name}": (FUSIONS[name], trial.errors(FUSIONS[name]))
+        for name in ("paper", "default", "all")
     }
 
     users = np.unique(trial.users[~tunes], return_inverse=True)[1]

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import logging
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -18,6 +19,8 @@ from sketchzoo.experiments.config import flattened, load_config
 from sketchzoo.experiments.exporting import export
 from sketchzoo.experiments.feeds import open_feed
 from sketchzoo.experiments.training import train
+from sketchzoo.experiments.workdir import Run as Record
+from sketchzoo.experiments.workdir import has_run
 from sketchzoo.geometry.errors import InputError
 from sketchzoo.zoo.cards import CARD_NAME, Card, locate
 from sketchzoo.zoo.registry import create
@@ -107,7 +110,15 @@ class Lab:
         ]
 
     def helper(self, architecture: str) -> str:
-        return self._given_helpers.get(architecture) or self.checkpoint(Run(architecture, "stylized"))
+        """The one that was given, or that made the dataset's unified sketches, or else one trained here."""
+        built_with = (
+            self.data.simplifier["name"] if architecture == "simplifier" and self.data.simplifier else ""
+        )
+        return (
+            self._given_helpers.get(architecture)
+            or built_with
+            or self.checkpoint(Run(architecture, "stylized"))
+        )
 
     def checkpoint(self, run: Run) -> str:
         """The folder of the run's last weights, once it and all that it needs are trained."""
@@ -154,6 +165,10 @@ class Lab:
         if self.size == "small" and architecture in _FROM_PSGN:
             settings["init_from"] = self.checkpoint(Run("psgn", variant))
             settings["init_modules"] = ("encoder", "branches") if "mask" in variant else ("encoder",)
+        if has_run(workdir := epath.Path(self.workdir) / "runs" / str(run)):  # which may have moved since
+            recorded = flattened(Record.read(workdir).config)
+            paths = settings.keys() & {"init_from", "model.mask_estimator", "model.view_estimator"}
+            settings |= {k: recorded[k] for k in paths if Path(recorded[k]).name == Path(settings[k]).name}
         known = self._settings(architecture)
         overrides = {key: value for key, value in self.overrides.items() if key in known}
         return load_config(f"{architecture}:{self.size}", settings | overrides)

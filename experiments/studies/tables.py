@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from sketchzoo.experiments.studies.trials import Rows
-from sketchzoo.geometry.seeds import random_stream
 
-_RESAMPLES = 2000
 _LOWER_IS_BETTER = ("chamfer", "emd", "silhouette")
 
 
@@ -29,7 +28,7 @@ class Measurement:
 
 
 def table_rows(measurement: Measurement) -> list[dict[str, Any]]:
-    """One for each metric. Intervals are 95%, from a bootstrap over shapes and seeds."""
+    """One for each metric. Intervals are 95%. With one seed they leave out the luck of training."""
     rows = []
     for metric in measurement.metrics:
         values = measurement.values(metric)
@@ -49,6 +48,7 @@ def table_rows(measurement: Measurement) -> list[dict[str, Any]]:
             row |= {"against": against.trained_on, "change": values.mean() - others.mean()}
             row |= {"change_low": low, "change_high": high}
             row["finding"] = "higher" if low > 0 else "lower" if high < 0 else "no clear change"
+            row["finding"] += " (one seed)" * (len(values) == 1)
         if measurement.constant:
             constant = np.array([_column(measurement.constant, metric)])
             low, high = _interval(values, constant)
@@ -64,15 +64,12 @@ def _column(rows: Rows, metric: str) -> list[float]:
 
 
 def _interval(values: np.ndarray, others: np.ndarray | None = None) -> tuple[float, float]:
-    """Of the mean of [seeds, shapes], less that of the others on the same shapes."""
-    rng = random_stream("bootstrap")
-
-    def shares(count: int) -> np.ndarray:
-        return rng.multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
-
-    shapes = shares(values.shape[1])
-    means = (shares(len(values)) @ values * shapes).sum(axis=1)
-    if others is not None:
-        means -= (shares(len(others)) @ others * shapes).sum(axis=1)
-    low, high = np.percentile(means, (2.5, 97.5))
-    return float(low), float(high)
+    """Of the mean of [seeds, shapes], less that of the others on the same shapes: Welch's, over both axes."""
+    by_shape = values.mean(axis=0) - (0 if others is None else others.mean(axis=0))
+    samples = [by_shape, *(side.mean(axis=1) for side in (values, others) if side is not None)]
+    spreads = [(x.var(ddof=1) / len(x), len(x) - 1) for x in samples if len(x) > 1]
+    variance, margin = sum(variance for variance, _ in spreads), 0.0 if spreads else np.inf
+    if variance:
+        freedom = variance**2 / sum(variance**2 / freedom for variance, freedom in spreads)
+        margin = stats.t.ppf(0.975, freedom) * variance**0.5
+    return float(by_shape.mean() - margin), float(by_shape.mean() + margin)

@@ -72,7 +72,13 @@ def constant_rows(lab: Lab, test: str) -> Rows:
         return (central(case.category or lab.category) for case in cases)
 
     same_shapes = test if test in (PHOTOS, ALL_CATEGORIES, "human") else "stylized"
-    return _rows(lab, "constant", "", same_shapes, lambda: predict)
+    return _rows(
+        lab,
+        "constant",
+        fingerprint([lab.category, *(data.fingerprint for data in lab.all_data)]),
+        same_shapes,
+        lambda: predict,
+    )
 
 
 def kept(lab: Lab, name: str, inputs: Any, compute: Callable[[], Any]) -> Any:

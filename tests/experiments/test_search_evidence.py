@@ -1,5 +1,6 @@
 """The code behind retrieval's published figures, on a few generated shapes."""
 
+import functools
 import json
 
 import numpy as np
@@ -29,6 +30,9 @@ def test_training_sees_no_held_out_model_or_doodle(tmp_path, monkeypatch):
         ("_PAIRS_FOR_A_DOODLE", 1),
     ):
         monkeypatch.setattr(pairs, name, value)
+    monkeypatch.setattr(
+        pairs.joblib, "Parallel", functools.partial(pairs.joblib.Parallel, backend="sequential")
+    )
     sources = datasets.open_collection(tmp_path / "meshes")
     feed, tested = pairs.training_feed(tmp_path / "meshes", tmp_path, [], 32), doodles.held_out(sources)
     assert len(tested) == 4 and set(feed.trained_on) == {s.identity() for s in sources if s.id not in tested}

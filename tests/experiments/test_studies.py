@@ -29,10 +29,22 @@ def test_intervals_match_the_standard_error_and_changes_are_paired():
     chamfer, fscore = table_rows(measured([shapes - 0.05 + rng.normal(0, 0.1, 400)], shapes + 9, baseline))
     assert chamfer["high"] - chamfer["low"] == pytest.approx(2 * 1.96 * shapes.std() / 20, rel=0.1)
     assert chamfer["change_high"] - chamfer["change_low"] == pytest.approx(2 * 1.96 * 0.1 / 20, rel=0.15)
-    assert (chamfer["finding"], fscore["finding"]) == ("lower", "higher")
+    assert (chamfer["finding"], fscore["finding"]) == ("lower (one seed)", "higher (one seed)")
 
     lucky = table_rows(measured([shapes - 0.6, shapes + 0.2, shapes + 0.1], shapes + 9, baseline))[0]
     assert lucky["finding"] == "no clear change" and lucky["seed_deviation"] == pytest.approx(0.436, abs=1e-3)
+
+
+def test_the_luck_of_three_seeds_is_seldom_taken_for_a_change():
+    rng = np.random.default_rng(0)
+
+    def trained(against=None):
+        return measured(rng.normal(0, 1, (3, 1)) + rng.normal(0, 0.1, (3, 30)), np.full(30, 99), against)
+
+    assert (
+        sum(table_rows(trained(trained()))[0]["finding"] != "no clear change" for _ in range(300))
+        < 0.07 * 300
+    )
 
 
 def test_a_row_that_does_not_clearly_beat_the_constant_is_inconclusive():

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -114,7 +115,7 @@ def test_an_update_draws_only_what_is_new_and_an_open_index_follows(here, caplog
     assert "0.ply is gone" in caplog.text and "0.ply has changed" in caplog.text
 
     update = retrieval.update_index("meshes", "index")
-    assert (update.meshes, update.drawn, update.removed) == (5, 1, 2) and "broken.obj" in update.skipped[0]
+    assert (update.meshes, update.drawn, update.removed) == (5, 1, 1) and "broken.obj" in update.skipped[0]
     assert "lamp/renamed ü.ply" in names(index.search("chair.png"))
     assert names(index.search(sketches.render(trimesh.creation.box()), 1)) == [LAMP]
     assert len(list(Path("index/thumbnails").iterdir())) == 5
@@ -131,6 +132,8 @@ def test_a_second_folder_or_a_zip_adds_and_a_subfolder_removes_nothing_else(here
         .search(sketches.render(trimesh.creation.box()))[0]
         .path.endswith("more.zip/toys/box.stl")
     )
+    zipfile.ZipFile("more.zip", "w").close()
+    assert len(retrieval.open("index").search("chair.png")) == 6
 
 
 def test_the_index_or_the_meshes_may_move_alone(here, caplog):
@@ -139,9 +142,45 @@ def test_the_index_or_the_meshes_may_move_alone(here, caplog):
     moved = shutil.move("index", here.parent / "elsewhere" / "deeper")
     assert retrieval.open(moved).search("chair.png")[0].path == str(here / "meshes" / CHAIR)
     shutil.move("meshes", "library")
-    assert len(retrieval.open(moved).search("chair.png")) == 6 and "index their new folder" in caplog.text
+    assert len(retrieval.open(moved).search("chair.png")) == 6 and "index its new place" in caplog.text
     assert str(retrieval.update_index("library", moved)).startswith("6 meshes: 0 new")
     assert retrieval.open(moved).search("chair.png", user="ada")[0].path == str(here / "library" / LAMP)
+
+
+def test_a_moved_folder_leaves_nothing_behind_and_a_deleted_one_can_be_dropped(here):
+    retrieval.update_index("meshes", "index")
+    shutil.move("meshes", "library")
+    Path(f"library/{CHAIR}").unlink()
+    trimesh.creation.box().export(f"library/{LAMP}")
+    assert str(retrieval.update_index("library", "index")).startswith("5 meshes: 1 new or changed, 1 removed")
+    shutil.rmtree("library/lamp")
+    assert not run(["index", "library/lamp", "-o", "index", "--remove"])
+    assert len(retrieval.open("index").paths) == 3
+
+
+def test_files_of_one_name_are_told_apart(here):
+    for folder, side in (("one", 1), ("two", 2)):
+        Path(folder).mkdir()
+        trimesh.creation.box((1, 1, side)).export(Path(folder, os.fsdecode(b"caf\xe9.stl")))
+        retrieval.update_index(folder, "gabor", up="z")
+    (first,), index = Path("one").iterdir(), retrieval.open("gabor")
+    index.feedback("chair.png", user="ada", chose=first)
+    trimesh.creation.box((1, 1, 3)).export(first)
+    assert [retrieval.update_index(folder, "gabor").drawn for folder in ("one", "two")] == [
+        1,
+        0,
+    ]  # `up` stays
+    assert index.search("chair.png", user="ada")[0].path == str(here / first)
+    assert not run(["search", "gabor", "chair.png", "--preview", "hits.png"])
+
+
+def test_a_failed_change_of_descriptor_changes_nothing(here):
+    before = retrieval.open("index").search("chair.png")
+    Path("bad").mkdir()
+    Path("bad/a.obj").write_text("")
+    with pytest.raises(InputError, match="its descriptor cannot change"):
+        retrieval.update_index("bad", "index", descriptor="gabor")
+    assert retrieval.open("index").search("chair.png") == before
 
 
 def test_an_interrupted_update_keeps_the_old_index_and_its_own_work(here, monkeypatch):
@@ -212,10 +251,14 @@ def test_feedback_survives_renaming_editing_absence_and_another_descriptor(here)
     Path("aside.ply").rename("meshes/lamp/new.ply")
     retrieval.update_index("meshes", "index")
     assert first() == "lamp/new.ply"
-    Path("meshes/lamp/new.ply").unlink()
-    trimesh.creation.box().export(f"meshes/{LAMP}")
+    Path("meshes/lamp/new.ply").rename(f"meshes/{LAMP}")
+    retrieval.update_index("meshes", "index")
+    retrieval.open("index").feedback("chair.png", user="ada", chose=LAMP)
+    Path(f"meshes/{LAMP}").rename("meshes/lamp/new.ply")
+    retrieval.update_index("meshes", "index")
+    trimesh.creation.box().export("meshes/lamp/new.ply")
     assert retrieval.update_index("meshes", "index", descriptor="gabor").drawn == 6
-    assert first() == LAMP and len(list(Path("index").glob("descriptor-*"))) == 1
+    assert first() == "lamp/new.ply" and len(list(Path("index").glob("descriptor-*"))) == 1
 
 
 WRITER = """
@@ -223,7 +266,7 @@ import sys, pathlib, numpy
 from sketchzoo.retrieval.feedback import Feedback
 page = numpy.random.default_rng(0).integers(256, size=(64, 64), dtype="uint8")
 for number in range(int(sys.argv[2])):
-    Feedback(pathlib.Path("index")).add(sys.argv[1], "hash", "a.ply", {"front": page, "side": page})
+    Feedback(pathlib.Path("index")).add(sys.argv[1], "id", "hash", {"front": page, "side": page})
     print(flush=True)
 """
 
