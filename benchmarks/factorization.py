@@ -32,7 +32,7 @@ def error(factors: retrieval.Factors, cells: retrieval.Cells) -> float:
     return float(np.sqrt(np.mean((factors.predict(cells.indices) - cells.values) ** 2)))
 
 
-def peer_progress(observed: retrieval.Cells, unseen: retrieval.Cells, init: str) -> np.ndarray:
+def peer_progress(observed: retrieval.Cells, unseen: retrieval.Cells) -> np.ndarray:
     """[iterations, 2]: seconds and error. Missing cells start at the mean, and scoring is not timed."""
     tensor, mask = np.full(SHAPE, observed.values.mean()), np.zeros(SHAPE, np.float32)
     tensor[*observed.indices.T], mask[*observed.indices.T] = observed.values, 1
@@ -45,7 +45,10 @@ def peer_progress(observed: retrieval.Cells, unseen: retrieval.Cells, init: str)
         resumed = time.perf_counter()
         return seconds > PEER_SECONDS
 
-    parafac(tensor, RANK, 10**6, init, tol=1e-12, random_state=0, mask=mask, linesearch=True, callback=note)
+    # Its default start, an SVD, takes many seconds and is no better.
+    parafac(
+        tensor, RANK, 10**6, "random", tol=1e-12, random_state=0, mask=mask, linesearch=True, callback=note
+    )
     return np.array(progress)
 
 
@@ -56,17 +59,14 @@ def fit(shape: tuple[int, int, int], cells: retrieval.Cells, steps: int) -> retr
 def main() -> None:
     observed, unseen = planted(SHAPE, OBSERVED)
     compiling = wall_seconds(functools.partial(fit, SHAPE, observed, 0))
-    rows = []
-    for init in ("random", "svd"):
-        progress = peer_progress(observed, unseen, init)
-        ours_at_best = error(fit(SHAPE, observed, 1000), unseen)
-        target = 1.02 * max(progress[:, 1].min(), ours_at_best)
-        steps = next(n for n in range(10, 1001, 10) if error(fit(SHAPE, observed, n), unseen) <= target)
-        ours = time_side_by_side({"ours": functools.partial(fit, SHAPE, observed, steps)})["ours"].seconds
-        theirs = progress[progress[:, 1] <= target][0, 0]
-        row = {"work": f"against TensorLy, {init} start", "shape": SHAPE, "cells": OBSERVED, "steps": steps}
-        row |= {"error": target, "our_best_error": ours_at_best, "ours_s": ours, "tensorly_s": theirs}
-        rows.append(row | {"ratio": theirs / ours, "ratio_with_compiling": theirs / (ours + compiling)})
+    progress, our_best = peer_progress(observed, unseen), error(fit(SHAPE, observed, 1000), unseen)
+    target = 1.02 * max(progress[:, 1].min(), our_best)
+    steps = next(n for n in range(10, 1001, 10) if error(fit(SHAPE, observed, n), unseen) <= target)
+    ours = time_side_by_side({"ours": functools.partial(fit, SHAPE, observed, steps)}, 3)["ours"].seconds
+    theirs = progress[progress[:, 1] <= target][0, 0]
+    row = {"work": "against TensorLy", "shape": SHAPE, "cells": OBSERVED, "steps": steps, "ours_s": ours}
+    row |= {"error": target, "our_error_after_1000_steps": our_best, "tensorly_s": theirs}
+    rows = [row | {"ratio": theirs / ours, "ratio_with_compiling": theirs / (ours + compiling)}]
     for shape, count in ((SHAPE, OBSERVED), (SHAPE, 10 * OBSERVED), ((2000, 1000, 2000), OBSERVED)):
         cells = planted(shape, count)[0]
         seconds = time_side_by_side({"ours": functools.partial(fit, shape, cells, 50)}, 2)["ours"].seconds

@@ -6,7 +6,6 @@ import io
 import itertools
 import json
 import os
-from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from etils import epath
 from PIL import Image
 
 from sketchzoo.datasets import tables
+from sketchzoo.datasets.memory import Memory
 from sketchzoo.datasets.tables import Record
 from sketchzoo.geometry.cameras import VIEW_COUNT
 from sketchzoo.geometry.errors import InputError
@@ -50,12 +50,12 @@ class Shape(NamedTuple):
 class Dataset:
     """A folder made by `sketchzoo build`. A remote one's files are cached locally as they are first read.
 
-    Up to `memory` bytes of what training decodes are kept, which pays when many runs share a small dataset.
+    Up to `memory` bytes of what training decodes are kept.
     """
 
     def __init__(self, folder: PathLike, memory: int = 0):
         self.folder = epath.Path(folder)
-        self._memory, self._used, self._remembered = memory, 0, dict[Hashable, Record]()
+        self.memory = Memory(memory)
         path = self.folder / MANIFEST_NAME
         if not path.exists():
             raise InputError(f"{folder}: no finished dataset here; make one with `sketchzoo build`")
@@ -117,22 +117,13 @@ class Dataset:
         record = _columns(table, columns).deserialize_example_np(serialized, decoders=pictures)
         return record | {column: np.asarray(Image.open(io.BytesIO(record[column]))) for column in pictures}
 
-    def remembered(self, key: Hashable, decode: Callable[[], Record]) -> Record:
-        if (record := self._remembered.get(key)) is None:
-            record = decode()
-            self._used += sum(array.nbytes for array in record.values())
-            self._remembered[key] = record
-            if self._used > self._memory:
-                self._used, self._remembered = 0, {}
-        return record
-
     def mesh(self, shape: Shape) -> trimesh.Trimesh:
         return trimesh.Trimesh(**self.read("mesh", shape, 0, ("vertices", "faces")), process=False)
 
     def chunk(self, table: str, shape: Shape, index: int, columns: tuple[str, ...]) -> Record:
         """`read`, remembered."""
         arguments = (table, shape, index, columns)
-        return self.remembered(arguments, lambda: self.read(*arguments))
+        return self.memory.recall(arguments, lambda: self.read(*arguments))
 
     def cloud(self, shape: Shape, count: int) -> np.ndarray:
         """float32 [count, 3]: the same points on the shape's surface each time."""

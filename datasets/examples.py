@@ -107,7 +107,9 @@ def _picture(
     framed = functools.partial(_framed, dataset, shape, view, needs)
     if (kind := mix.draw_kind(rng)) != "restyled":
         key = (kind, shape, view, needs.sketch_size, needs.clean, extras)
-        return dataset.remembered(key, lambda: framed(dataset.read(kind, shape, view, ("sketch", *extras))))
+        return dataset.memory.recall(
+            key, lambda: framed(dataset.read(kind, shape, view, ("sketch", *extras)))
+        )
     drawing = rasterize(stylize(dataset.strokes(shape, view), rng, mix.draw_style(rng)))
     return framed({"sketch": drawing} | (dataset.read("naive", shape, view, extras) if extras else {}))
 

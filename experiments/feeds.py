@@ -1,12 +1,10 @@
 """The data that a config names."""
 
-import contextlib
 import dataclasses
 import logging
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 
 import filelock
-import numpy as np
 from ml_collections import ConfigDict
 
 from sketchzoo.datasets.builder import build_dataset
@@ -17,10 +15,10 @@ from sketchzoo.datasets.pipeline import DatasetFeed
 from sketchzoo.datasets.planning import plan_dataset
 from sketchzoo.datasets.procedural import procedural_sources
 from sketchzoo.experiments import devices
+from sketchzoo.experiments.predicted_masks import PredictedMasks
 from sketchzoo.experiments.regression import training_needs
-from sketchzoo.geometry.seeds import random_stream
 from sketchzoo.geometry.storage import cache_folder
-from sketchzoo.zoo.batch import Batch, Needs
+from sketchzoo.zoo.batch import Needs
 from sketchzoo.zoo.checkpoint import load_helper
 from sketchzoo.zoo.contract import Model
 from sketchzoo.zoo.reconstructor import Reconstructor
@@ -36,29 +34,7 @@ def open_feed(config: ConfigDict, model: Model, open_dataset: Callable[[str], Da
         return _dataset_feed(config, datasets, needs)
     reader = Reconstructor(model, {}, helpers={"mask": load_helper(estimator, "mask")})
     feed = _dataset_feed(config, datasets, dataclasses.replace(needs, sketch_size=reader.framed_size))
-    return _PredictedMasks(feed, reader, config.seed)
-
-
-class _PredictedMasks:
-    """Replaces each true mask with its estimate from the sketch and random labels."""
-
-    def __init__(self, feed: Feed, reader: Reconstructor, seed: int):
-        self._feed, self._reader, self._seed = feed, reader, seed
-        self.trained_on, self.validation_size = feed.trained_on, feed.validation_size
-        helpers = feed.sources[0].get("helpers", {}) | {"mask": reader.helpers["mask"].reference}
-        self.sources = [feed.sources[0] | {"helpers": helpers}, *feed.sources[1:]]
-
-    def batches(self, first_step: int, batch_size: int, rows: Sequence[int]) -> Generator[Batch]:
-        with contextlib.closing(self._feed.batches(first_step, batch_size, rows)) as batches:
-            for step, batch in enumerate(batches, first_step):
-                yield self._predicted(batch, [(self._seed, step, row) for row in rows])
-
-    def validation_examples(self, indices: Sequence[int]) -> Batch:
-        return self._predicted(self._feed.validation_examples(indices), [(index,) for index in indices])
-
-    def _predicted(self, batch: Batch, names: Sequence[tuple[int, ...]]) -> Batch:
-        seeds = np.array([random_stream("labels", *name).integers(2**32) for name in names], np.uint32)
-        return self._reader.complete(self._reader.labelled(batch, seeds))
+    return PredictedMasks(feed, reader, datasets[0].memory)
 
 
 def _dataset_feed(config: ConfigDict, datasets: Sequence[Dataset], needs: Needs) -> DatasetFeed:

@@ -35,7 +35,7 @@ _SMALL_STEPS = {
     "shapemvd": 2000,
     "viewpoint": 1000,
 }
-_MEMORY = 3 * 10**9  # bytes for each dataset
+_MEMORY = 4 * 10**9  # bytes for each dataset
 _FROM_PSGN = ("occnet", "tmnet", "viewpoint")  # at `small` size, as the shipped ones do
 _REGRESSION_WEIGHT = 1 / 63  # the authors weigh a mean over 63 others by 1, and equation 4 is a sum
 _VARIED = (
