@@ -33,7 +33,6 @@ done
 for name in mask simplifier; do
   make_checkpoint $name $name "${both[@]}" --config.validate_every=1000
 done
-# True masks teach it to trust the mask, so that a user's points reach the shape.
 sketchzoo train --config=occnet:small "${both[@]}" --config.model.mask_estimator=mask.chairs \
   --config.data.masks=true --config.init_from=checkpoints/occnet.chairs --config.init_modules=encoder,decoder \
   --config.steps=3000 --config.validate_every=3000 --workdir=runs/occnet-masked

@@ -124,11 +124,8 @@ def test_the_command_passes_points_on_to_the_mesh(tmp_path, capsys):
     for kind in ("inside", "outside"):
         assert not run([*command, f"--{kind}", "150,90", "-o", str(tmp_path / f"{kind}.ply")])
     filled, opened = (geometry.load_mesh(tmp_path / f"{kind}.ply") for kind in ("inside", "outside"))
-
-    def in_the_back(mesh):
-        return (np.abs(mesh.vertices[:, :2] - (0, 0.25)) < 0.08).all(axis=1).sum()
-
-    assert in_the_back(opened) < in_the_back(filled) / 2
+    expected = zoo.load(MASKED).reconstruct(page(), outside=[(150, 90)])
+    assert opened.volume == pytest.approx(expected.volume, rel=1e-4) != filled.volume
     page().save(tmp_path / "other.png")
     assert (
         run(["reconstruct", str(sketch), str(tmp_path / "other.png"), "--inside=1,1", "-o", str(tmp_path)])

@@ -13,7 +13,8 @@ from sketchzoo.zoo.cards import locate
 
 
 def test_every_baseline_ships_within_its_budget_with_its_scores_and_no_local_path():
-    assert set(zoo.list_pretrained()) == {f"{name}.chairs" for name in BUILT_IN} | {"occnet.chairs_masked"}
+    chairs = {f"{name}.chairs" for name in BUILT_IN if name != "descriptor"}
+    assert set(zoo.list_pretrained()) == chairs | {"occnet.chairs_masked", "descriptor.mixed"}
     for name in zoo.list_pretrained():
         card = zoo.Card.read(locate(name))
         is_helper = card.architecture not in SHAPE_MODELS
