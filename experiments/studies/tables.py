@@ -52,7 +52,7 @@ def table_rows(measurement: Measurement) -> list[dict[str, Any]]:
         if measurement.constant:
             constant = np.array([_column(measurement.constant, metric)])
             low, high = _interval(values, constant)
-            row["constant"] = constant.mean()
+            row["constant"] = float(constant.mean())
             if high >= 0 if metric.startswith(_LOWER_IS_BETTER) else low <= 0:
                 row["finding"] = "inconclusive"
         rows.append(row)
