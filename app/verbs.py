@@ -1,7 +1,6 @@
 """One function for each verb. The packages import lazily, so a verb pays only for what it uses."""
 
 import dataclasses
-import functools
 import json
 import logging
 import os
@@ -145,10 +144,11 @@ def study(args: Namespace) -> int:
 def index(args: Namespace) -> None:
     options = _picked(args, "descriptor", "up", "front", "workers")
     zoo.use_compilation_cache()
-    change = (
-        retrieval.remove_from_index if args.remove else functools.partial(retrieval.update_index, **options)
-    )
-    print(f"{args.output}: {change(args.meshes, args.output)}")
+    if args.remove:
+        update = retrieval.remove_from_index(args.meshes, args.output)
+    else:
+        update = retrieval.update_index(args.meshes, args.output, **options)
+    print(f"{args.output}: {update}")
 
 
 def search(args: Namespace) -> None:

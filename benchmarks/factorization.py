@@ -8,6 +8,7 @@ import time
 
 import jax
 import numpy as np
+import optax
 import tensorly
 from tensorly.decomposition import parafac
 from timing import time_side_by_side, wall_seconds, write_results
@@ -16,6 +17,7 @@ from sketchzoo import retrieval
 
 SHAPE, RANK, OBSERVED, NOISE = (200, 100, 200), 10, 80_000, 0.1
 PEER_SECONDS = 20
+OPTIMIZERS = {"default (Adam)": {}, "L-BFGS": {"optimizer": optax.lbfgs()}}
 
 
 def planted(shape: tuple[int, int, int], count: int) -> list[retrieval.Cells]:
@@ -52,21 +54,25 @@ def peer_progress(observed: retrieval.Cells, unseen: retrieval.Cells) -> np.ndar
     return np.array(progress)
 
 
-def fit(shape: tuple[int, int, int], cells: retrieval.Cells, steps: int) -> retrieval.Factors:
-    return jax.device_get(retrieval.factorize(shape, cells, rank=RANK, steps=steps).factors)
+def fit(
+    shape: tuple[int, int, int], cells: retrieval.Cells, steps: int, **options: object
+) -> retrieval.Factors:
+    return jax.device_get(retrieval.factorize(shape, cells, rank=RANK, steps=steps, **options).factors)
 
 
 def main() -> None:
     observed, unseen = planted(SHAPE, OBSERVED)
-    compiling = wall_seconds(functools.partial(fit, SHAPE, observed, 0))
-    progress, our_best = peer_progress(observed, unseen), error(fit(SHAPE, observed, 1000), unseen)
-    target = 1.02 * max(progress[:, 1].min(), our_best)
-    steps = next(n for n in range(10, 1001, 10) if error(fit(SHAPE, observed, n), unseen) <= target)
-    ours = time_side_by_side({"ours": functools.partial(fit, SHAPE, observed, steps)}, 3)["ours"].seconds
+    progress, rows = peer_progress(observed, unseen), []
+    target = 1.02 * max(progress[:, 1].min(), NOISE * unseen.values.std())
     theirs = progress[progress[:, 1] <= target][0, 0]
-    row = {"work": "against TensorLy", "shape": SHAPE, "cells": OBSERVED, "steps": steps, "ours_s": ours}
-    row |= {"error": target, "our_error_after_1000_steps": our_best, "tensorly_s": theirs}
-    rows = [row | {"ratio": theirs / ours, "ratio_with_compiling": theirs / (ours + compiling)}]
+    for name, options in OPTIMIZERS.items():
+        ours = functools.partial(fit, SHAPE, observed, **options)
+        compiling = wall_seconds(functools.partial(ours, 0))
+        steps = next(n for n in range(20, 2001, 20) if error(ours(n), unseen) <= target)
+        seconds = time_side_by_side({"ours": functools.partial(ours, steps)}, 3)["ours"].seconds
+        row = {"work": f"{name} against TensorLy", "shape": SHAPE, "cells": OBSERVED, "steps": steps}
+        row |= {"ours_s": seconds, "error": float(target), "tensorly_s": theirs, "ratio": theirs / seconds}
+        rows.append(row | {"ratio_with_compiling": theirs / (seconds + compiling)})
     for shape, count in ((SHAPE, OBSERVED), (SHAPE, 10 * OBSERVED), ((2000, 1000, 2000), OBSERVED)):
         cells = planted(shape, count)[0]
         seconds = time_side_by_side({"ours": functools.partial(fit, shape, cells, 50)}, 2)["ours"].seconds
